@@ -1,0 +1,108 @@
+"""Factors that need flow routed over the whole DEM. They are computed once and cached."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from landslip import progress
+from landslip.columns import Column
+from landslip.factors.distance import Distance
+from landslip.factors.flow import Flow, route_flow
+from landslip.factors.sources import Single, Source, cached
+from landslip.factors.surface import gradient_of
+from landslip.grid import Grid, Window
+from landslip.inputs.rasters import Field
+from landslip.storage.cache import CachedLayer
+from landslip.storage.digests import fingerprint
+
+STREAM_CELLS = 500
+STREAM_LADDER = (20, 200, 2000)  # cells
+LEAST_GRADIENT = 0.001  # keeps TWI finite on flat ground
+
+COLUMNS = (
+    Column("twi", unit="ln m"),
+    Column("spi", unit="ln(1 + m)"),
+    Column("stream_distance", unit="m"),
+    Column("contributing_area", unit="m²"),
+    Column("streams", "class"),
+)
+LADDER_COLUMNS = tuple(
+    Column(f"{name}_{cells}", unit="m") for cells in STREAM_LADDER for name in ("stream_height", "flow_length")
+)
+
+
+@dataclass(frozen=True)
+class Wetness:
+    """TWI and SPI, from the contributing area per metre of contour."""
+
+    area: Field
+    dem: Field
+    grid: Grid
+    columns: tuple[Column, ...]
+
+    def read(self, window: Window) -> list[np.ndarray]:
+        area, (dx, dy) = self.area.read(window), self.grid.spacing(window)
+        specific = area / np.sqrt(dx * dy).astype(np.float32)[:, None]
+        east, north = gradient_of(self.dem, self.grid, window)
+        steepness = np.sqrt(east * east + north * north)
+        layers = {
+            "twi": np.log(specific / np.maximum(steepness, LEAST_GRADIENT)),
+            "spi": np.log1p(specific * steepness),
+            "contributing_area": area,
+        }
+        return [layers[column.name] for column in self.columns]
+
+
+class Hydrology:
+    def __init__(self, dem: Field, grid: Grid, dem_key: Any, stream_area: float | None) -> None:
+        self.dem, self.grid = dem, grid
+        self.stream_area = stream_area or STREAM_CELLS * grid.cell_size**2
+        self._key = (dem_key, self.stream_area)
+        self._routed: tuple[Flow, np.ndarray] | None = None
+
+    def _layer(self, name: str) -> CachedLayer:
+        return CachedLayer.at(fingerprint(self.grid.identity, self._key, name), self.grid.whole)
+
+    def _compute(self, name: str) -> dict[str, np.ndarray]:
+        if self._routed is None:
+            flow = route_flow(self.dem, self.grid)
+            self._routed = flow, flow.single_flow_area().astype(np.float32)
+        flow, area = self._routed
+        if name == "contributing_area":
+            return {name: flow.multiple_flow_area()}
+        if name == "streams":
+            # A DEM too small for the threshold still has its main channel.
+            return {name: area >= min(np.float32(self.stream_area), area.max() / 2)}
+        cells = int(name.rsplit("_", 1)[1])
+        height, length = flow.to_streams(area >= (cells - 0.5) * self.grid.cell_size**2)
+        return {f"stream_height_{cells}": height, f"flow_length_{cells}": length}
+
+    def _stored(self, name: str) -> CachedLayer:
+        if not self._layer(name).is_whole():
+            with progress.step("Routing flow"):
+                for key, values in self._compute(name).items():
+                    assert self._routed is not None
+                    flow, whole = self._routed[0], self.grid.whole
+                    bands = (band.within(whole) for band in whole.split(256, whole.width))
+                    self._layer(key).write(np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands)
+        return self._layer(name)
+
+    def _stream_distance(self) -> CachedLayer:
+        streams, bands = self._stored("streams"), self.grid.whole.split(256, self.grid.width)
+        cells = np.concatenate([self.grid.cell_numbers(band)[streams.read(band) == 1] for band in bands])
+        points = np.column_stack(self.grid.metres(*self.grid.centres(*np.divmod(cells, self.grid.width))))
+        distance = Distance(np.hstack([points, points]), self.grid)
+        return cached(distance, self.grid, "stream_distance", self._key, "stream_distance")
+
+    def sources(self, columns: list[Column]) -> list[Source]:
+        sources: list[Source] = []
+        wetness = tuple(column for column in columns if column.name in ("twi", "spi", "contributing_area"))
+        if wetness:
+            sources.append(Wetness(self._stored("contributing_area"), self.dem, self.grid, wetness))
+        for column in columns:
+            if column.name == "stream_distance":
+                sources.append(Single(column, self._stream_distance()))
+            elif column not in wetness:
+                sources.append(Single(column, self._stored(column.name)))
+        return sources

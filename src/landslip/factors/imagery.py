@@ -1,0 +1,127 @@
+"""Spectral indices, and summaries of a dated stack of scenes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from landslip.errors import InputError
+from landslip.grid import Grid, Window
+from landslip.inputs import rasters
+from landslip.inputs.log import InputLog
+from landslip.inputs.rasters import Field, RasterFile
+from landslip.inputs.stacks import stack_dates
+from landslip.study import Factor
+from landslip.study.layers import INDICES
+
+
+@dataclass(frozen=True)
+class SpectralIndex:
+    """One scene's normalised difference, on its own grid so that clouds are masked before resampling."""
+
+    first: Field
+    second: Field
+    cloud: Field | None
+    cloud_values: tuple[int, ...]
+    cloud_bits: int
+
+    def read(self, window: Window) -> np.ndarray:
+        first, second = self.first.read(window), self.second.read(window)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            index = np.where(first + second > 0, np.clip((first - second) / (first + second), -1, 1), np.nan)
+        if self.cloud:
+            flags = np.nan_to_num(self.cloud.read(window)).astype(np.int64)
+            flagged = np.isin(flags, self.cloud_values) | (flags & self.cloud_bits != 0)
+            index[flagged if self.cloud_values or self.cloud_bits else flags != 0] = np.nan
+        return index
+
+
+def _mean(layers: Iterable[np.ndarray]) -> np.ndarray:
+    total, count = np.zeros(()), np.zeros(())
+    for values in layers:
+        total, count = total + np.nan_to_num(values), count + np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return (total / count).astype(np.float32)
+
+
+def _percentile(stack: np.ndarray, percent: float) -> np.ndarray:
+    """As `np.nanpercentile` along the last axis, which loops over the cells in Python."""
+    stack.sort(axis=-1)
+    place = np.maximum(np.isfinite(stack).sum(axis=-1, keepdims=True) - 1, 0) * percent / 100
+    low, high = (np.take_along_axis(stack, rank(place).astype(int), -1) for rank in (np.floor, np.ceil))
+    return (low + (high - low) * (place % 1))[..., 0].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class StackSummary:
+    groups: tuple[tuple[Field, ...], ...]  # scenes by month, or all in one
+    percentile: float | None
+
+    def read(self, window: Window) -> np.ndarray:
+        if self.percentile is None:
+            return _mean(_mean(scene.read(window) for scene in group) for group in self.groups)
+        values, scenes = window.blank(), self.groups[0]
+        for part in window.split(max(1, 2 * rasters.MOST_CELLS_AT_ONCE // (len(scenes) * window.width)), window.width):
+            stack = np.stack([scene.read(part) for scene in scenes], axis=-1)
+            values[part.within(window)] = _percentile(stack, self.percentile)
+        return values
+
+
+def _scene_bands(factor: Factor, key: str, log: InputLog) -> dict[str, list[RasterFile]]:
+    if factor.bands:
+        files = rasters.open_files(factor, key, log)
+        return {name: [file.with_band(band) for file in files] for name, band in factor.bands.items()}
+    found = {
+        str(name): [file.with_band(factor.band) for file in rasters.open_files(factor.at(paths), key, log)]
+        for name, paths in factor.files.items()
+    }
+    if len({len(files) for files in found.values()}) > 1:
+        counts = ", ".join(f"{len(files)} {name}" for name, files in found.items())
+        raise InputError(f"{key}: every band needs one file for each scene, but there are {counts}.")
+    return found
+
+
+def _index_scenes(factor: Factor, key: str, log: InputLog) -> tuple[list[Field], list[RasterFile]]:
+    assert factor.index
+    bands = _scene_bands(factor, key, log)
+    first, second = (bands[name] for name in INDICES[factor.index])
+    # Flags are bits, so the reflectance's scale and no-data value do not apply to them.
+    raw = factor.at([], scale=1.0, offset=0.0, nodata="none")
+    clouds = [file.with_layer(raw) for file in bands.get("cloud", [])]
+    scenes: list[Field] = [
+        SpectralIndex(
+            file,
+            rasters.aligned(second[scene], second[scene].grid, file.grid),
+            rasters.aligned(clouds[scene], clouds[scene].grid, file.grid, discrete=True) if clouds else None,
+            tuple(factor.cloud_values),
+            sum(1 << bit for bit in set(factor.cloud_bits)),
+        )
+        for scene, file in enumerate(first)
+    ]
+    return scenes, first
+
+
+def imagery(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
+    """An index of one scene, or a summary of an index or of plain rasters over time."""
+    whole_files = bool(factor.index or factor.band)
+    if factor.index:
+        scenes, files = _index_scenes(factor, key, log)
+        layers = files
+    else:
+        files = rasters.open_files(factor, key, log)
+        layers = [file.with_band(factor.band) for file in files] if whole_files else rasters.every_band(files)
+        scenes = list(layers)
+    if len(scenes) > 1 and not factor.summary:
+        raise InputError(f'{key} has {len(scenes)} scenes. Add summary = "mean", "monthly-mean" or "percentile".')
+    scenes = [
+        rasters.aligned(scene, rasters.placed(layer.grid, grid, key, log), grid) for scene, layer in zip(scenes, layers)
+    ]
+    months = np.zeros(len(scenes), int)
+    if factor.months or factor.summary == "monthly-mean":
+        months = stack_dates(files, factor, key, whole_files).month.to_numpy()
+    chosen = np.isin(months, factor.months) if factor.months else np.ones(len(scenes), bool)
+    if not chosen.any():
+        raise InputError(f"{key}: no scene falls in the months {factor.months}.")
+    group = months if factor.summary == "monthly-mean" else np.zeros_like(months)
+    groups = [np.flatnonzero(chosen & (group == value)) for value in np.unique(group[chosen])]
+    return StackSummary(tuple(tuple(scenes[index] for index in members) for members in groups), factor.percentile)

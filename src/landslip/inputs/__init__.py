@@ -1,0 +1,1 @@
+"""The one reading layer: users' files in, clean arrays and geometries on the study's grid out."""

@@ -1,0 +1,16 @@
+"""The one way that kernels are compiled: cached on disk, and free to run on threads."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable)
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

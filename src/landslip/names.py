@@ -1,0 +1,71 @@
+"""Every name that a user can choose. It imports nothing heavy, so `--help` stays quick."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Family = Literal["unlabelled", "two-class", "bivariate", "floor"]
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    family: Family
+    builder: str  # "module:callable" under landslip.models
+    summary: str  # completes "The model was ..." in the report
+    multiscale: bool = False  # whether terrain.factors = "auto" adds the multi-scale factors
+
+
+WEIGHTINGS = ("frequency-ratio", "information-value", "certainty-factor", "weights-of-evidence")
+
+MODELS = {
+    "auto": ModelEntry(
+        "unlabelled",
+        "auto:Auto",
+        "a positive-unlabelled ensemble of extremely randomised trees (Mordelet and Vert 2014; "
+        "Geurts et al. 2006)",
+        multiscale=True,
+    ),
+    "pu-bagging": ModelEntry(
+        "unlabelled",
+        "bagging:PUBagging",
+        "positive-unlabelled bagging of decision trees (Mordelet and Vert 2014)",
+    ),
+    "pu-contrastive": ModelEntry(
+        "unlabelled", "contrastive:PUContrastive", "a contrastive network trained with the PUpull loss"
+    ),
+    "pu-pull-bagging": ModelEntry(
+        "unlabelled",
+        "contrastive:PUPullBagging",
+        "PU-pullbaggingDT, the mean of positive-unlabelled bagging (Mordelet and Vert 2014) and a "
+        "contrastive network trained with the PUpull loss",
+    ),
+    "adapu-rf": ModelEntry(
+        "unlabelled", "two_step:AdaPURF", "random forests (Breiman 2001) on adaptively drawn negatives"
+    ),
+    "spy-dnn": ModelEntry(
+        "unlabelled", "two_step:SpyDNN", "a neural network on negatives found with spy landslides"
+    ),
+    "isolation-forest": ModelEntry(
+        "unlabelled", "one_class:Isolation", "an isolation forest (Zhang et al. 2022)"
+    ),
+    "one-class-svm": ModelEntry(
+        "unlabelled", "one_class:OneClass", "a one-class support vector machine fitted on the landslides"
+    ),
+    **{
+        name: ModelEntry("bivariate", "bivariate:Bivariate", f"the sum of {name} class weights")
+        for name in WEIGHTINGS
+    },
+    "logistic": ModelEntry("two-class", "classifiers:logistic", "logistic regression"),
+    "svm": ModelEntry("two-class", "classifiers:svm", "a support vector machine"),
+    "decision-tree": ModelEntry("two-class", "classifiers:decision_tree", "a decision tree"),
+    "random-forest": ModelEntry("two-class", "classifiers:random_forest", "a random forest (Breiman 2001)"),
+    "mlp": ModelEntry("two-class", "classifiers:mlp", "a multilayer perceptron"),
+    "adaboost": ModelEntry("two-class", "classifiers:adaboost", "AdaBoost over decision trees"),
+    "xgboost": ModelEntry("two-class", "classifiers:xgboost", "gradient-boosted trees (XGBoost)"),
+    "slope": ModelEntry("floor", "", "slope angle alone"),
+}
+
+NEGATIVES = ("random", "buffer", "low-slope", "som", "ocsvm", "som-ocsvm", "isolation-forest")
+ENCODINGS = ("none", *WEIGHTINGS)
+UNITS = ("cells", "slope")
+VALIDATIONS = ("spatial", "random", "holdout", "date", "none")
+CLASS_SCHEMES = ("natural-breaks", "equal-interval", "quantiles")

@@ -1,0 +1,1 @@
+"""Everything that writes to disk: results, the factor cache, checkpoints and archives."""
