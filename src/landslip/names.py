@@ -20,8 +20,9 @@ MODELS = {
     "auto": ModelEntry(
         "unlabelled",
         "auto:Auto",
-        "a positive-unlabelled ensemble of extremely randomised trees (Mordelet and Vert 2014; "
-        "Geurts et al. 2006)",
+        "the mean of three positive-unlabelled learners on ranked factors: bagged extremely randomised trees "
+        "(Mordelet and Vert 2014; Geurts et al. 2006), gradient-boosted trees (Chen and Guestrin 2016) "
+        "and a Gaussian-kernel logistic model",
         multiscale=True,
     ),
     "pu-bagging": ModelEntry(

@@ -9,8 +9,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from landslip import progress
 from landslip.errors import ClusterError, InputError
 
@@ -53,7 +51,9 @@ def computing(threads: int | None = None, tile: int | None = None, scheduler: An
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         if client is not None:
             _await_workers(client)
-        token = _resources.set(Resources(threads or outer.threads, tile or outer.tile, client or outer.client))
+        token = _resources.set(
+            Resources(threads or outer.threads, tile or outer.tile, client or outer.client)
+        )
         stack.callback(_resources.reset, token)
         yield
 
@@ -109,7 +109,7 @@ def on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Ite
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
         return
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         yield from _in_order(
             lambda item: pool.submit(_alone, function, item), lambda task: task.result(), items, 2 * threads
         )
@@ -154,6 +154,9 @@ def _on_cluster(client: Any, function: Callable[[Item], Result], items: Sequence
             f"The cluster could not finish the work ({error}). Every worker needs this version of landslip, "
             "and must see the inputs and the cache folder at the same paths as this machine."
         ) from error
+
+
+Spread = Callable[[Callable[[Any], Any], Sequence[Any], str], Iterable[Any]]
 
 
 def spread(function: Callable[[Item], Result], items: Sequence[Item], doing: str) -> Iterator[Result]:

@@ -59,7 +59,7 @@ def _attribute(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -
     frame = vectors.read_features(factor.at(factor.path or factor.interpolate), key, log)
     if factor.attribute is None:
         raise InputError(
-            f'{key}: say what to take from this file: attribute = one of {listing(frame.columns.drop("geometry"))}; '
+            f"{key}: say what to take from this file: attribute = one of {listing(frame.columns.drop('geometry'))}; "
             "or name it under distance_to or density_of."
         )
     frame = vectors.onto_grid(frame, grid, key, log, vectors.FAR if factor.interpolate else 0)
@@ -72,7 +72,9 @@ def _attribute(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -
         if not levels:
             mask_nodata(numbers, factor, key)
     else:
-        numbers = mask_nodata(values.numbers(cells, key), factor, key) * (factor.scale or 1) + (factor.offset or 0)
+        numbers = mask_nodata(values.numbers(cells, key), factor, key) * (factor.scale or 1) + (
+            factor.offset or 0
+        )
     if factor.interpolate:
         return Opened(column, Interpolated.between(frame.geometry.to_numpy(), numbers, grid, key))
     return Opened(column, vectors.Burned.of(vectors.require_polygons(frame, key).geometry, grid, numbers))

@@ -16,7 +16,9 @@ PER_UNIT = 1_000_000  # amounts are whole millionths, so that sums are exact
 
 
 @kernel
-def _disc_density(totals: np.ndarray, rows: int, cols: int, radius: float, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+def _disc_density(
+    totals: np.ndarray, rows: int, cols: int, radius: float, dx: np.ndarray, dy: np.ndarray
+) -> np.ndarray:
     """Sum a disc as one difference of running totals for each of its rows."""
     result = np.empty((totals.shape[0] - 2 * rows, totals.shape[1] - 1 - 2 * cols), np.float32)
     for row in range(result.shape[0]):
@@ -24,7 +26,10 @@ def _disc_density(totals: np.ndarray, rows: int, cols: int, radius: float, dx: n
         reach = min(rows, int(radius / dy[row]))
         for step in range(-reach, reach + 1):
             half = int(np.sqrt(max(radius**2 - (step * dy[row]) ** 2, 0.0)) / dx[row])
-            after, before = totals[row + rows + step, cols + half + 1 :], totals[row + rows + step, cols - half :]
+            after, before = (
+                totals[row + rows + step, cols + half + 1 :],
+                totals[row + rows + step, cols - half :],
+            )
             for col in range(len(amount)):
                 amount[col] += after[col] - before[col]
             cells += 2 * half + 1
@@ -59,7 +64,9 @@ class Density:
         rows, cols = np.floor(grid.position(*(pieces.T[:2] + pieces.T[2:]) / 2)).astype(np.int64)
         order = np.argsort(rows)
         amounts = np.round(amounts[order] * PER_UNIT).astype(np.int64)
-        return cls(rows[order], cols[order], amounts, grid, radius, reach, "km/km²" if dimensions == {1} else "1/km²")
+        return cls(
+            rows[order], cols[order], amounts, grid, radius, reach, "km/km²" if dimensions == {1} else "1/km²"
+        )
 
     def read(self, window: Window) -> np.ndarray:
         outer = window.padded(*self.reach)

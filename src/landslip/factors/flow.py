@@ -46,7 +46,9 @@ class Flow:
         """The same, shared among all lower neighbours by slope and contour length (Quinn et al. 1991)."""
         lengths = _step_lengths(self.grid)
         contour = np.tile([0.5, 0.354], 4) * lengths[:, [2, 1, 0, 1, 2, 1, 0, 1]] / np.tile([1, 2**0.5], 4)
-        return _share(self.cell_areas(), self.filled, self.order, self.direction, self.steps, contour / lengths)
+        return _share(
+            self.cell_areas(), self.filled, self.order, self.direction, self.steps, contour / lengths
+        )
 
     def to_streams(self, stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The drop and the distance along the flow from each cell to a stream, or to the DEM's edge."""
@@ -170,7 +172,12 @@ def _accumulate(area: np.ndarray, order: np.ndarray, direction: np.ndarray, step
 
 @kernel
 def _share(
-    area: np.ndarray, z: np.ndarray, order: np.ndarray, direction: np.ndarray, steps: np.ndarray, pull: np.ndarray
+    area: np.ndarray,
+    z: np.ndarray,
+    order: np.ndarray,
+    direction: np.ndarray,
+    steps: np.ndarray,
+    pull: np.ndarray,
 ) -> np.ndarray:
     shares = np.empty(8)
     for cell in order[::-1]:
@@ -189,7 +196,12 @@ def _share(
 
 @kernel
 def _descend(
-    stream: np.ndarray, z: np.ndarray, order: np.ndarray, direction: np.ndarray, steps: np.ndarray, lengths: np.ndarray
+    stream: np.ndarray,
+    z: np.ndarray,
+    order: np.ndarray,
+    direction: np.ndarray,
+    steps: np.ndarray,
+    lengths: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     height, distance = np.zeros(len(z), np.float32), np.zeros(len(z), np.float32)
     for cell in order:

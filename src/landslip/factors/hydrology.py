@@ -9,6 +9,8 @@ from landslip import progress
 from landslip.columns import Column
 from landslip.factors.distance import Distance
 from landslip.factors.flow import Flow, route_flow
+from landslip.factors.multiscale import SOME_SCALES
+from landslip.factors.smoothing import Smoothed
 from landslip.factors.sources import Single, Source, cached
 from landslip.factors.surface import gradient_of
 from landslip.grid import Grid, Window
@@ -27,9 +29,39 @@ COLUMNS = (
     Column("contributing_area", unit="m²"),
     Column("streams", "class"),
 )
-LADDER_COLUMNS = tuple(
-    Column(f"{name}_{cells}", unit="m") for cells in STREAM_LADDER for name in ("stream_height", "flow_length")
+MULTISCALE_COLUMNS = (
+    *(Column(f"stream_height_{cells}", unit="m", family="stream_distance") for cells in STREAM_LADDER),
+    *(Column(f"flow_length_{cells}", unit="m", family="stream_distance") for cells in STREAM_LADDER),
+    *(Column(f"ridge_depth_{cells}", unit="m", family="slope_position") for cells in STREAM_LADDER[:2]),
+    *(Column(f"slope_position_{cells}", family="slope_position") for cells in STREAM_LADDER[:2]),
+    *(
+        Column(f"{each.name}_s{scale}", unit=each.unit, family=each.name)
+        for each in COLUMNS[:2]
+        for scale in SOME_SCALES
+    ),
 )
+
+
+@dataclass(frozen=True)
+class UpsideDown:
+    """Its streams are the real terrain's ridges."""
+
+    dem: Field
+
+    def read(self, window: Window) -> np.ndarray:
+        return -self.dem.read(window)
+
+
+@dataclass(frozen=True)
+class SlopePosition:
+    """From 0 at the stream to nearly 1 on the ridge."""
+
+    height: Field
+    depth: Field
+
+    def read(self, window: Window) -> np.ndarray:
+        height = self.height.read(window)
+        return height / (height + self.depth.read(window) + 1)
 
 
 @dataclass(frozen=True)
@@ -85,7 +117,9 @@ class Hydrology:
                     assert self._routed is not None
                     flow, whole = self._routed[0], self.grid.whole
                     bands = (band.within(whole) for band in whole.split(256, whole.width))
-                    self._layer(key).write(np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands)
+                    self._layer(key).write(
+                        np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands
+                    )
         return self._layer(name)
 
     def _stream_distance(self) -> CachedLayer:
@@ -95,14 +129,33 @@ class Hydrology:
         distance = Distance(np.hstack([points, points]), self.grid)
         return cached(distance, self.grid, "stream_distance", self._key, "stream_distance")
 
+    def _ridge_depths(self, ladder: set[str]) -> dict[str, CachedLayer]:
+        ridges = Hydrology(UpsideDown(self.dem), self.grid, ("ridges", self._key), self.stream_area)
+        return {cells: ridges._stored(f"stream_height_{cells}") for cells in ladder}
+
     def sources(self, columns: list[Column]) -> list[Source]:
+        def named(*starts: str) -> tuple[Column, ...]:
+            return tuple(column for column in columns if column.name.startswith(starts))
+
+        def wetness(wanted: tuple[Column, ...]) -> Wetness:
+            return Wetness(self._stored("contributing_area"), self.dem, self.grid, wanted)
+
+        # Ridges come first, so that two routings are never in memory together.
+        depths = self._ridge_depths({column.name.split("_")[2] for column in named("ridge_", "slope_")})
         sources: list[Source] = []
-        wetness = tuple(column for column in columns if column.name in ("twi", "spi", "contributing_area"))
-        if wetness:
-            sources.append(Wetness(self._stored("contributing_area"), self.dem, self.grid, wetness))
-        for column in columns:
-            if column.name == "stream_distance":
-                sources.append(Single(column, self._stream_distance()))
-            elif column not in wetness:
-                sources.append(Single(column, self._stored(column.name)))
+        smoothed = named("twi_s", "spi_s")
+        if plain := tuple(column for column in named("twi", "spi", "contributing") if column not in smoothed):
+            sources.append(wetness(plain))
+        sources += [Single(column, self._stream_distance()) for column in named("stream_distance")]
+        sources += [
+            Single(column, self._stored(column.name)) for column in named("streams", "stream_height", "flow_")
+        ]
+        for column in named("ridge_", "slope_"):
+            cells = column.name.split("_")[2]
+            field: Field = depths[cells]
+            if column.name.startswith("slope_"):
+                field = SlopePosition(self._stored(f"stream_height_{cells}"), field)
+            sources.append(Single(column, field))
+        if smoothed:
+            sources.append(Smoothed(wetness(COLUMNS[:2]), self.grid, smoothed))
         return sources

@@ -8,56 +8,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.columns import Column
-from landslip.factors.surface import bends, gradient, slope_degrees
+from landslip.factors.smoothing import GaussianMean, context, name_and_scale, stretch, zeroed
+from landslip.factors.surface import bends, curvatures, gradient, slope_degrees
 from landslip.grid import Grid, Window
 from landslip.inputs.rasters import Field
 from landslip.jit import kernel
 
-SCALES = (1, 2, 4, 8, 16, 32)
-REACH = 2.5  # standard deviations
-UNITS = {
-    "slope": "degrees",
-    "northness": "",
-    "eastness": "",
-    "plan_curvature": "1/m",
-    "profile_curvature": "1/m",
-    "relative_height": "standard deviations",
-    "mean_slope": "degrees",
-    "slope_excess": "degrees",
-    "roughness": "degrees",
+EVERY_SCALE, SOME_SCALES, NEAR_SCALES = (2, 4, 8, 16, 32), (2, 8, 16), (2, 4, 8)
+_FAMILIES = {
+    **dict.fromkeys(["mean_slope", "slope_excess", "slope_above", "slope_below"], "slope"),
+    **dict.fromkeys(["northness", "eastness"], "aspect"),
+    "relative_height": "tpi",
+    "aspect_unity": "roughness",
 }
-COLUMNS = tuple(Column(f"{name}_s{scale}", unit=unit) for scale in SCALES for name, unit in UNITS.items())
-
-
-def _bell(sigma: float) -> np.ndarray:
-    reach = max(1, round(REACH * sigma))
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return weights / weights.sum()
-
-
-@kernel
-def _blur(values: np.ndarray, down: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """Convolve, dropping the margin. Every cell sums in the same order, so tiles leave no seam."""
-    rows, cols = len(down) // 2, len(along) // 2
-    height, width = values.shape[0] - 2 * rows, values.shape[1] - 2 * cols
-    result = np.empty((height, width), values.dtype)
-    line = np.empty(values.shape[1], values.dtype)
-    for row in range(height):
-        middle, weight = values[row + rows], down[rows]
-        for col in range(len(line)):
-            line[col] = middle[col] * weight
-        for tap in range(rows):
-            first, second, weight = values[row + tap], values[row + 2 * rows - tap], down[tap]
-            for col in range(len(line)):
-                line[col] += (first[col] + second[col]) * weight
-        out, middle, weight = result[row], line[cols:], along[cols]
-        for col in range(width):
-            out[col] = middle[col] * weight
-        for tap in range(cols):
-            first, second, weight = line[tap:], line[2 * cols - tap :], along[tap]
-            for col in range(width):
-                out[col] += (first[col] + second[col]) * weight
-    return result
+COLUMNS = tuple(
+    Column(f"{name}_s{scale}", unit=unit, family=_FAMILIES.get(name, name))
+    for name, unit, scales in (
+        ("slope", "degrees", EVERY_SCALE),
+        ("northness", "", EVERY_SCALE),
+        ("eastness", "", EVERY_SCALE),
+        ("plan_curvature", "1/m", EVERY_SCALE),
+        ("profile_curvature", "1/m", EVERY_SCALE),
+        ("relative_height", "standard deviations", EVERY_SCALE),
+        ("mean_slope", "degrees", EVERY_SCALE),
+        ("slope_excess", "degrees", EVERY_SCALE),
+        ("roughness", "1/m", SOME_SCALES),
+        ("aspect_unity", "", SOME_SCALES),
+        ("slope_above", "degrees", NEAR_SCALES),
+        ("slope_below", "degrees", NEAR_SCALES),
+    )
+    for scale in scales
+)
 
 
 @kernel
@@ -78,65 +59,93 @@ def _shape(east: np.ndarray, north: np.ndarray, dx: np.ndarray, dy: np.ndarray) 
     return result
 
 
+@kernel
+def _along_fall_line(
+    slope: np.ndarray, northness: np.ndarray, eastness: np.ndarray, rows: float, cols: float
+) -> np.ndarray:
+    """The slope that many rows and columns uphill, and downhill. `slope` has a margin that wide."""
+    height, width = northness.shape
+    top, left = (slope.shape[0] - height) // 2, (slope.shape[1] - width) // 2
+    result = np.empty((2, height, width), np.float32)
+    for row in range(height):
+        for col in range(width):
+            down = across = 0
+            if np.isfinite(northness[row, col] + eastness[row, col]):
+                down, across = round(-northness[row, col] * rows), round(eastness[row, col] * cols)
+            for side, sign in enumerate((-1, 1)):
+                there = slope[top + row + sign * down, left + col + sign * across]
+                result[side, row, col] = there if there == there else slope[top + row, left + col]
+    return result
+
+
+class _Terrain:
+    """The cell-by-cell fields around a window, zero in voids and ready to be smoothed."""
+
+    def __init__(self, dem: Field, grid: Grid, window: Window, largest: int) -> None:
+        self.grid, self.window = grid, window
+        self.outer = context(grid, window.padded(1), max(largest, 16))  # 16 covers the fall line too
+        z, spacing = dem.read(self.outer.padded(1)), grid.spacing(self.outer)
+        east, north = gradient(z, *spacing)
+        self.known = np.isfinite(east)
+        self.bumps = zeroed(np.abs(curvatures(z, east, north, *spacing)[0]), self.known)
+        self.east, self.north = zeroed(east, self.known), zeroed(north, self.known)
+        self.slope = slope_degrees(self.east, self.north)
+        length = np.maximum(np.sqrt(self.east**2 + self.north**2), np.float32(1e-15))
+        self.facing = self.east / length, self.north / length
+        self.z = zeroed(z[1:-1, 1:-1], self.known).astype(np.float64)  # float32 would lose the variance
+        self.z_squared = self.z**2
+
+    def _mean(self, window: Window, scale: float) -> GaussianMean:
+        return GaussianMean(self.grid, window, scale, self.outer, self.known)
+
+    def at_scale(self, scale: int) -> dict[str, np.ndarray]:
+        mean, inner, own = (
+            self._mean(self.window.padded(1), scale),
+            np.s_[1:-1, 1:-1],
+            self.window.within(self.outer),
+        )
+        east, north, mean_slope, mean_z = (
+            mean(self.east),
+            mean(self.north),
+            mean(self.slope)[inner],
+            mean(self.z)[inner],
+        )
+        northness, eastness, plan, profile = _shape(east, north, *self.grid.spacing(self.window))
+        spread = np.sqrt(np.maximum(mean(self.z_squared)[inner] - mean_z**2, 1e-4))
+        layers = {
+            "slope": slope_degrees(east[inner], north[inner]),
+            "northness": northness,
+            "eastness": eastness,
+            "plan_curvature": plan,
+            "profile_curvature": profile,
+            "relative_height": ((self.z[own] - mean_z) / spread).astype(np.float32),
+            "mean_slope": mean_slope,
+            "slope_excess": self.slope[own] - mean_slope,
+        }
+        if scale in SOME_SCALES:
+            layers["roughness"] = mean(self.bumps)[inner]
+            layers["aspect_unity"] = np.sqrt(mean(self.facing[0]) ** 2 + mean(self.facing[1]) ** 2)[inner]
+        if scale in NEAR_SCALES:
+            rows, cols = 2 * scale * stretch(self.grid), 2 * scale / stretch(self.grid)
+            slope = self._mean(self.window.padded(int(rows) + 1, int(cols) + 1), scale / 2)(self.slope)
+            layers["slope_above"], layers["slope_below"] = _along_fall_line(
+                slope, northness, eastness, rows, cols
+            )
+        if (void := ~self.known[own]).any():
+            for values in layers.values():
+                values[void] = np.nan
+        return layers
+
+
 @dataclass(frozen=True)
 class Multiscale:
     dem: Field
     grid: Grid
     columns: tuple[Column, ...]
 
-    def _bells(self, scale: int) -> tuple[np.ndarray, np.ndarray]:
-        """Round on the ground, even where cells are not square."""
-        dx, dy = (size[0] for size in self.grid.spacing(Window(self.grid.height // 2, 0, 1, 1)))
-        return _bell(scale * np.sqrt(dx / dy)), _bell(scale * np.sqrt(dy / dx))
-
-    def _context(self, window: Window, scale: int) -> Window:
-        down, along = self._bells(scale)
-        return window.padded(len(down) // 2 + 1, len(along) // 2 + 1)
-
     def read(self, window: Window) -> list[np.ndarray]:
-        scales = sorted({int(column.name.rsplit("_s", 1)[1]) for column in self.columns})
-        outer = self._context(window, scales[-1])
-        z = self.dem.read(outer.padded(1))
-        east, north = gradient(z, *self.grid.spacing(outer))
-        known = np.isfinite(east)
-        slope = slope_degrees(east, north)
-        fields = [np.where(known, field, np.float32(0)) for field in (east, north, slope, z[1:-1, 1:-1])]
-        layers = {}
-        for scale in scales:
-            part = self._context(window, scale).within(outer)
-            found = self._at_scale(scale, window, known[part], *(field[part] for field in fields))
-            layers.update({f"{name}_s{scale}": values for name, values in found.items()})
-        void = ~known[window.within(outer)]
-        for values in layers.values() if void.any() else ():
-            values[void] = np.nan
-        return [layers[column.name] for column in self.columns]
-
-    def _at_scale(self, scale: int, window: Window, known: np.ndarray, *fields: np.ndarray) -> dict[str, np.ndarray]:
-        east, north, slope, z = fields
-        down, along = self._bells(scale)
-        weights: dict[np.dtype, np.ndarray] = {}
-
-        def blurred(values: np.ndarray) -> np.ndarray:
-            return _blur(np.ascontiguousarray(values), down.astype(values.dtype), along.astype(values.dtype))
-
-        def mean(values: np.ndarray) -> np.ndarray:
-            if values.dtype not in weights:  # with no void, one cell's weight is every cell's
-                mask = known[: len(down), : len(along)] if known.all() else known
-                weights[values.dtype] = blurred(mask.astype(values.dtype))
-            with np.errstate(invalid="ignore"):
-                return blurred(values) / weights[values.dtype]
-
-        inner, own = np.s_[1:-1, 1:-1], window.within(self._context(window, scale))
-        mean_east, mean_north, mean_slope = mean(east), mean(north), mean(slope)[inner]
-        shape = _shape(mean_east, mean_north, *self.grid.spacing(window))
-        heights = z.astype(np.float64)  # float32 would lose the variance of high ground
-        mean_z = mean(heights)[inner]
-        spread = np.sqrt(np.maximum(mean(heights * heights)[inner] - mean_z**2, 1e-4))
-        return {
-            "slope": slope_degrees(mean_east[inner], mean_north[inner]),
-            **dict(zip(("northness", "eastness", "plan_curvature", "profile_curvature"), shape)),
-            "relative_height": ((z[own] - mean_z) / spread).astype(np.float32),
-            "mean_slope": mean_slope,
-            "slope_excess": slope[own] - mean_slope,
-            "roughness": np.sqrt(np.maximum(mean(slope * slope)[inner] - mean_slope**2, 0)),
-        }
+        wanted = [name_and_scale(column) for column in self.columns]
+        scales = {scale for _, scale in wanted}
+        terrain = _Terrain(self.dem, self.grid, window, max(scales))
+        layers = {scale: terrain.at_scale(scale) for scale in scales}
+        return [layers[scale][name] for name, scale in wanted]

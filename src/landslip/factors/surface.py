@@ -84,7 +84,9 @@ def bends(p: float, q: float, zxx: float, zxy: float, zyy: float) -> tuple[float
 
 
 @kernel
-def _curvatures(z: np.ndarray, east: np.ndarray, north: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+def curvatures(
+    z: np.ndarray, east: np.ndarray, north: np.ndarray, dx: np.ndarray, dy: np.ndarray
+) -> np.ndarray:
     result = np.empty((3, east.shape[0], east.shape[1]), np.float32)
     for row in range(east.shape[0]):
         above, level, below = z[row], z[row + 1], z[row + 2]
@@ -129,7 +131,7 @@ class Surface:
         if "aspect" in wanted:
             layers["aspect"] = bearing(-east, -north)
         if wanted.intersection(CURVATURES):
-            layers.update(zip(CURVATURES, _curvatures(z, east, north, *spacing)))
+            layers.update(zip(CURVATURES, curvatures(z, east, north, *spacing)))
         if wanted.intersection(RUGGEDNESS):
             layers.update(zip(RUGGEDNESS, _ruggedness(z)))
         return [layers[column.name] for column in self.columns]

@@ -16,7 +16,7 @@ from landslip.inputs.rasters import Field
 from landslip.study.schema import Terrain
 
 STANDARD = (*surface.COLUMNS, *hydrology.COLUMNS[:3])
-MULTISCALE = (*multiscale.COLUMNS, *hydrology.LADDER_COLUMNS)
+MULTISCALE = (*multiscale.COLUMNS, *hydrology.MULTISCALE_COLUMNS)
 KNOWN = {column.name: column for column in (*surface.COLUMNS, *hydrology.COLUMNS, *MULTISCALE)}
 SETS = {
     "none": (),
@@ -48,14 +48,16 @@ def chosen_columns(terrain: Terrain, with_optional: bool) -> list[Column]:
     return list(columns.values())
 
 
-def terrain_sources(columns: list[Column], dem: Field, grid: Grid, dem_key: Callable[[], Any], stream_area: float | None) -> list[Source]:
+def terrain_sources(
+    columns: list[Column], dem: Field, grid: Grid, dem_key: Callable[[], Any], stream_area: float | None
+) -> list[Source]:
     def among(group: tuple[Column, ...]) -> tuple[Column, ...]:
         return tuple(column for column in columns if column.name in {member.name for member in group})
 
     sources: list[Source] = []
     if local := among(surface.COLUMNS):
         sources.append(surface.Surface(dem, grid, local))
-    if routed := among(hydrology.COLUMNS + hydrology.LADDER_COLUMNS):
+    if routed := among(hydrology.COLUMNS + hydrology.MULTISCALE_COLUMNS):
         sources += hydrology.Hydrology(dem, grid, dem_key(), stream_area).sources(list(routed))
     if smoothed := among(multiscale.COLUMNS):
         sources.append(multiscale.Multiscale(dem, grid, smoothed))

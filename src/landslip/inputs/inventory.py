@@ -30,12 +30,17 @@ class Landslides:
     def __len__(self) -> int:
         return len(self.x)
 
-    def keeping(self, keep: np.ndarray, reason: str, log: InputLog) -> "Landslides":
+    def keeping(self, keep: np.ndarray, reason: str, log: InputLog, key: str = "inventory") -> "Landslides":
         if not keep.all():
-            log.note(f"inventory: {(~keep).sum():,} dropped, {reason} (rows {listing(self.rows[~keep])}).")
+            log.note(f"{key}: {(~keep).sum():,} dropped, {reason} (rows {listing(self.rows[~keep])}).")
         periods = None if self.periods is None else self.periods[keep]
         return replace(
-            self, shapes=self.shapes[keep], x=self.x[keep], y=self.y[keep], rows=self.rows[keep], periods=periods
+            self,
+            shapes=self.shapes[keep],
+            x=self.x[keep],
+            y=self.y[keep],
+            rows=self.rows[keep],
+            periods=periods,
         )
 
 
@@ -65,7 +70,9 @@ def _only_landslides(frame: gpd.GeoDataFrame, inventory: Inventory, log: InputLo
     if not keep.any():
         raise InputError(f"inventory: the label '{inventory.label}' marks no row as a landslide.")
     if not keep.all():
-        log.note(f"inventory: {(~keep).sum():,} rows were not used, as '{inventory.label}' does not mark them.")
+        log.note(
+            f"inventory: {(~keep).sum():,} rows were not used, as '{inventory.label}' does not mark them."
+        )
     return frame[keep]
 
 
@@ -84,7 +91,9 @@ def _refuse_swapped(frame: gpd.GeoDataFrame, grid: Grid) -> None:
     crs = frame.crs or grid.crs
     west, south, east, north = placement.moved_bounds(grid.bounds, grid.crs, crs if grid.crs else None)
     x, y = frame.bounds.to_numpy().T[:2]
-    as_given, swapped = (np.mean((a >= west) & (a <= east) & (b >= south) & (b <= north)) for a, b in ((x, y), (y, x)))
+    as_given, swapped = (
+        np.mean((a >= west) & (a <= east) & (b >= south) & (b <= north)) for a, b in ((x, y), (y, x))
+    )
     if swapped > 0.5 and swapped > 2 * as_given:
         raise placement.misplaced("inventory", tuple(frame.total_bounds), crs, grid, "mostly misses the area")
 

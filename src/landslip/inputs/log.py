@@ -24,6 +24,10 @@ class InputLog:
         if text not in self.notes:
             self.notes.append(text)
 
+    def problem(self, text: str) -> None:
+        if text not in self.problems:
+            self.problems.append(text)
+
     def used(self, key: str, files: Iterable[Path]) -> None:
         self.files.setdefault(key, []).extend(file for file in files if file.is_file())
 
@@ -44,8 +48,7 @@ class InputLog:
         try:
             yield
         except InputError as error:
-            if str(error) not in self.problems:
-                self.problems.append(str(error))
+            self.problem(str(error))
 
     def raise_problems(self) -> None:
         if len(self.problems) == 1:

@@ -129,7 +129,9 @@ def _variable_address(path: Path, layer: Layer, key: str) -> str:
     if layer.variable is None and len(variables) > 1:
         raise InputError(f'{key}: {path.name} holds {listing(variables)}. Choose one with variable = "...".')
     if layer.variable not in (None, *variables):
-        raise InputError(f"{key}: no variable '{layer.variable}'. {suggestion(str(layer.variable), variables)}")
+        raise InputError(
+            f"{key}: no variable '{layer.variable}'. {suggestion(str(layer.variable), variables)}"
+        )
     return f'NETCDF:"{path}":{layer.variable or variables[0]}'
 
 
@@ -221,7 +223,9 @@ class Warped:
             resampling = Resampling.mode if finer else Resampling.nearest
         else:
             resampling = Resampling.average if finer else Resampling.bilinear
-        source_crs, crs = (grid.crs.to_wkt() if grid.crs else _LOCAL_CRS for grid in (self.source_grid, self.grid))
+        source_crs, crs = (
+            grid.crs.to_wkt() if grid.crs else _LOCAL_CRS for grid in (self.source_grid, self.grid)
+        )
         reproject(
             self.source.read(needed), values, resampling=resampling,
             src_transform=self.source_grid.transform_of(needed), src_crs=source_crs, src_nodata=np.nan,

@@ -19,7 +19,9 @@ _LENGTH = re.compile(r"\s*([1-9]\d*)\s*(hour|day|month|year)s?\s*", re.IGNORECAS
 def parse_length(text: str, key: str) -> tuple[int, str]:
     """Split "3 days" into 3 and "day"."""
     if not (match := _LENGTH.fullmatch(text)):
-        raise InputError(f"{key}: '{text}' is not a length of time such as \"6 hours\", \"3 days\" or \"1 month\".")
+        raise InputError(
+            f'{key}: \'{text}\' is not a length of time such as "6 hours", "3 days" or "1 month".'
+        )
     return int(match[1]), match[2].lower()
 
 
@@ -44,9 +46,13 @@ def _netcdf_dates(file: RasterFile) -> list[pd.Timestamp] | None:
             offsets = np.array([float(band[f"NETCDF_DIM_{axis}"]) for band in bands])
             calendar = "360_day" if units.startswith("month") else tags.get(f"{axis}#calendar", "standard")
             try:
-                return [pd.Timestamp(*date.timetuple()[:5]) for date in cftime.num2date(offsets, units, calendar)]
+                return [
+                    pd.Timestamp(*date.timetuple()[:5]) for date in cftime.num2date(offsets, units, calendar)
+                ]
             except ValueError as error:
-                raise InputError(f"{file.key}: cannot read its time axis ({error}). Add start and step.") from None
+                raise InputError(
+                    f"{file.key}: cannot read its time axis ({error}). Add start and step."
+                ) from None
     return None
 
 
@@ -63,7 +69,9 @@ def stack_dates(files: list[RasterFile], factor: Factor, key: str, whole_files: 
     count = len(files) if whole_files else sum(len(file.names) for file in files)
     if factor.start and factor.step:
         size, unit = parse_length(factor.step, key)
-        return pd.DatetimeIndex([pd.Timestamp(factor.start) + pd.DateOffset(**{f"{unit}s": size * n}) for n in range(count)])
+        return pd.DatetimeIndex(
+            [pd.Timestamp(factor.start) + pd.DateOffset(**{f"{unit}s": size * n}) for n in range(count)]
+        )
     if factor.dates:
         if len(factor.dates) != count:
             raise InputError(f"{key}: 'dates' has {len(factor.dates)} entries for {count} layers.")

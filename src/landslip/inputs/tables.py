@@ -89,10 +89,14 @@ def _excel_rows(path: Path, layer: Layer, key: str) -> list[list[Any]]:
         with CalamineWorkbook.from_path(path) as book:
             sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
-        raise InputError(f"{key}: cannot read {path.name}; it may be truncated or damaged ({error}).") from None
+        raise InputError(
+            f"{key}: cannot read {path.name}; it may be truncated or damaged ({error})."
+        ) from None
     filled = [name for name, sheet in sheets.items() if sheet.height]
     if layer.sheet is None and len(filled) > 1:
-        raise InputError(f'{key}: {path.name} has the sheets {listing(filled)}. Choose one with sheet = "...".')
+        raise InputError(
+            f'{key}: {path.name} has the sheets {listing(filled)}. Choose one with sheet = "...".'
+        )
     if layer.sheet not in (None, *sheets):
         raise InputError(f"{key}: no sheet is named '{layer.sheet}'. {suggestion(str(layer.sheet), sheets)}")
     return sheets[layer.sheet or filled[0]].to_python(skip_empty_area=False) if filled else []

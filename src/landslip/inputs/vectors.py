@@ -27,8 +27,15 @@ SIDECARS = {".dbf", ".shx", ".prj", ".cpg", ".gpkg-wal"}
 _UNREADABLE = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, shapely.errors.GEOSException)
 
 
-def spatial_layers(path: Path) -> list[str]:
-    return [name for name, geometry in pyogrio.list_layers(path) if geometry is not None]
+def _unreadable(path: Path, key: str, error: Exception) -> InputError:
+    return InputError(f"{key}: cannot read {path}; it may be truncated or of another kind. ({error})")
+
+
+def spatial_layers(path: Path, key: str) -> list[str]:
+    try:
+        return [name for name, geometry in pyogrio.list_layers(path) if geometry is not None]
+    except _UNREADABLE as error:
+        raise _unreadable(path, key, error) from None
 
 
 def _require_whole_shapefile(path: Path, key: str) -> None:
@@ -36,7 +43,9 @@ def _require_whole_shapefile(path: Path, key: str) -> None:
     with path.open("rb") as file:
         stated = 2 * int.from_bytes(file.read(28)[24:], "big")
     if path.stat().st_size < stated:
-        raise InputError(f"{key}: {path.name} is truncated: it has {path.stat().st_size:,} of {stated:,} bytes.")
+        raise InputError(
+            f"{key}: {path.name} is truncated: it has {path.stat().st_size:,} of {stated:,} bytes."
+        )
 
 
 def _read_vector(path: Path, layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
@@ -46,11 +55,13 @@ def _read_vector(path: Path, layer: Layer, key: str, log: InputLog) -> gpd.GeoDa
     try:
         if path.suffix.lower() == ".shp":
             _require_whole_shapefile(path, key)
-        names = spatial_layers(path)
+        names = spatial_layers(path, key)
         if not names:
             raise InputError(f"{key}: {path.name} holds no features with a geometry.")
         if layer.layer is None and len(names) > 1:
-            raise InputError(f'{key}: {path.name} has the layers {listing(names)}. Choose one with layer = "...".')
+            raise InputError(
+                f'{key}: {path.name} has the layers {listing(names)}. Choose one with layer = "...".'
+            )
         name = layer.layer or names[0]
         if name not in names:
             raise InputError(f"{key}: {path.name} has no layer '{name}'. {suggestion(name, names)}")
@@ -63,7 +74,7 @@ def _read_vector(path: Path, layer: Layer, key: str, log: InputLog) -> gpd.GeoDa
             f'{key}: the text in {path.name} is in another encoding. Name it, such as encoding = "gbk".'
         ) from None
     except _UNREADABLE as error:
-        raise InputError(f"{key}: cannot read {path}; it may be truncated or of another kind. ({error})") from None
+        raise _unreadable(path, key, error) from None
     return frame.set_axis(range(1, len(frame) + 1))
 
 
@@ -86,15 +97,21 @@ def _read_points(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
 
 
 def _read_patches(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
-    field, own = rasters.mosaic([file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True)
+    field, own = rasters.mosaic(
+        [file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True
+    )
     limits.require_grid_fits_memory(own.cells, f"Finding the patches of {key}")
     cells = rasters.read_whole(field.read, own.whole)
     marked = cells > 0
     if marked.mean() > 0.5 and np.nanmin(cells) != np.nanmax(cells) and np.nanmin(cells) != 0:
-        raise InputError(f"{key}: most of the raster is above 0. It should hold 1 on features, and 0 or no data elsewhere.")
+        raise InputError(
+            f"{key}: most of the raster is above 0. It should hold 1 on features, and 0 or no data elsewhere."
+        )
     if (cells == 255).any() and (cells == 1).any() and len(np.unique(cells[marked])) == 2:
         raise InputError(f"{key} holds both 1 and 255. If 255 marks missing data, add nodata = 255.")
-    patches = features.shapes(marked.view("u1"), marked, connectivity=8, transform=own.transform_of(own.whole))
+    patches = features.shapes(
+        marked.view("u1"), marked, connectivity=8, transform=own.transform_of(own.whole)
+    )
     shapes = [shapely.geometry.shape(patch) for patch, _ in patches]
     return gpd.GeoDataFrame(geometry=shapes, crs=own.crs, index=range(1, len(shapes) + 1))
 
@@ -142,7 +159,11 @@ def onto_grid(
         moved.loc[~np.isfinite(moved.bounds.to_numpy()).all(axis=1), "geometry"] = None
     margin = int(reach * max(grid.height, grid.width))
     if not moved.intersects(shapely.box(*grid.bounds_of(grid.whole.padded(margin)))).any():
-        what = f"is over {reach:g} times the area's width away, so it must be misplaced" if reach else "misses the area"
+        what = (
+            f"is over {reach:g} times the area's width away, so it must be misplaced"
+            if reach
+            else "misses the area"
+        )
         raise placement.misplaced(key, tuple(frame.total_bounds), frame.crs, grid, what)
     return moved
 
@@ -151,6 +172,12 @@ def require_polygons(frame: gpd.GeoDataFrame, key: str) -> gpd.GeoDataFrame:
     if not (shapely.area(frame.geometry.to_numpy()) > 0).any():
         raise InputError(f"{key} must hold polygons, but holds {listing(frame.geom_type.dropna().unique())}.")
     return frame
+
+
+def read_outline(layer: Layer, grid: Grid, key: str, log: InputLog) -> np.ndarray:
+    return require_polygons(
+        onto_grid(read_features(layer, key, log), grid, key, log), key
+    ).geometry.to_numpy()
 
 
 def simple_parts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -190,7 +217,9 @@ class Burned:
         result = window.blank()
         if near.any():
             shift = Affine.translation(window.col, window.row)
-            features.rasterize(zip(map(_as_mapping, self.shapes[near]), self.values[near]), out=result, transform=shift)
+            features.rasterize(
+                zip(map(_as_mapping, self.shapes[near]), self.values[near]), out=result, transform=shift
+            )
         return result
 
 

@@ -12,14 +12,21 @@ from landslip.jit import inlined, kernel
 @inlined
 def _empty_tree(rows: int) -> tuple:
     nodes = 2 * rows
-    return np.zeros(nodes, np.int32), np.zeros(nodes, np.float32), np.full(nodes, -1, np.int32), np.zeros(nodes)
+    return (
+        np.zeros(nodes, np.int32),
+        np.zeros(nodes, np.float32),
+        np.full(nodes, -1, np.int32),
+        np.zeros(nodes),
+    )
 
 
 @inlined
 def _purity(positives_left: float, left: float, positives: float, size: float) -> float:
     """Greatest where the children's weighted Gini impurity is least."""
     right, positives_right = size - left, positives - positives_left
-    return (positives_left * positives_left * right + positives_right * positives_right * left) / (left * right)
+    return (positives_left * positives_left * right + positives_right * positives_right * left) / (
+        left * right
+    )
 
 
 @inlined
@@ -102,7 +109,7 @@ def grow_randomised(columns: np.ndarray, positives: int, tries: int, min_leaf: i
                 low, high = min(low, gathered[place]), max(high, gathered[place])
             if low == high:
                 continue
-            cut, seen, count = np.random.randint(low, high), 0, 0
+            cut, seen, count = np.random.randint(np.int64(low), np.int64(high)), 0, 0
             for level in gathered[:inside]:
                 seen += level <= cut
             for level in gathered[inside:size]:

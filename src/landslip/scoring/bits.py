@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-CELLS = 1024
+CELLS = 2048
 WORDS = CELLS // 64
 _VECTOR = ir.VectorType(ir.IntType(64), WORDS)
 
@@ -51,7 +51,9 @@ def store(_: Any, rows: Any, row: Any, bits: Any) -> Any:
 
 def _bitwise(operation: str) -> Callable:
     def typed(_: Any, first: Any, second: Any) -> Any:
-        return _BITS(first, second), lambda _c, builder, _s, arguments: getattr(builder, operation)(*arguments)
+        return _BITS(first, second), lambda _c, builder, _s, arguments: getattr(builder, operation)(
+            *arguments
+        )
 
     return intrinsic(typed)
 

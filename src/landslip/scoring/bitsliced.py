@@ -1,4 +1,4 @@
-"""Sum the leaves of a tree ensemble for 1,024 rows at a time, with one bit for each row.
+"""Sum the leaves of a tree ensemble for 2,048 rows at a time, with one bit for each row.
 
 Number a tree's leaves from left to right. Each split then marks one boundary between two leaves, and
 
@@ -35,12 +35,19 @@ class Program(NamedTuple):
     trees: np.ndarray  # end of its splits, start of its values, planes in its code (0 for a 0/1 vote)
     values: np.ndarray  # by code
     thresholds: np.ndarray  # each factor's, sorted and padded to a power of two
-    factors: np.ndarray  # column, start and padded count of its thresholds, low digit's bits, its tables' rows
+    factors: (
+        np.ndarray
+    )  # column, start and padded count of its thresholds, low digit's bits, its tables' rows
     slots: int
 
 
 def compile_trees(
-    feature: np.ndarray, threshold: np.ndarray, left: np.ndarray, right: np.ndarray, value: np.ndarray, roots: np.ndarray
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    value: np.ndarray,
+    roots: np.ndarray,
 ) -> Program:
     inner = np.flatnonzero(left >= 0)
     inner = inner[np.argsort(feature[inner].astype(np.uint16), kind="stable")]
@@ -57,7 +64,9 @@ def compile_trees(
         start, row = start + 2**digits, low_row + 2**shift
     splits = np.zeros(len(inner), _SPLIT)
     trees, values, slots = _lay_out(splits, high, low, left, right, value, roots)
-    return Program(splits, trees, values, np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), slots)
+    return Program(
+        splits, trees, values, np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), slots
+    )
 
 
 @inlined
@@ -94,7 +103,13 @@ def _lay_out(
                 votes = votes and (value[node] == 0 or value[node] == 1)
                 continue
             split = splits[done + count]
-            split.high, split.low, split.below, split.above, split.slot = high[node], low[node], below, above, slot
+            split.high, split.low, split.below, split.above, split.slot = (
+                high[node],
+                low[node],
+                below,
+                above,
+                slot,
+            )
             ordered[count], count, slots = node, count + 1, max(slots, slot + 1)
             pending.append((np.int64(right[node]), slot, above, slot + 1))
             pending.append((np.int64(left[node]), below, slot, slot + 1))
@@ -126,7 +141,9 @@ def _aligned_rows(count: int) -> np.ndarray:
 
 
 @inlined
-def _fill_tables(tables: np.ndarray, block: np.ndarray, thresholds: np.ndarray, factor: np.ndarray, ranks: np.ndarray) -> None:
+def _fill_tables(
+    tables: np.ndarray, block: np.ndarray, thresholds: np.ndarray, factor: np.ndarray, ranks: np.ndarray
+) -> None:
     """Row k of a digit's table marks the cells whose digit is at least k."""
     _, start, count, shift, high, low, end = factor
     ranks[:] = 0
@@ -182,7 +199,9 @@ def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
                     at += split.skip
                     continue
                 tied = bits.both(bits.load(tables, split.high), bits.load(tables, split.low))
-                beyond = bits.either(above, bits.both(below, bits.either(bits.load(tables, split.high + 1), tied)))
+                beyond = bits.either(
+                    above, bits.both(below, bits.either(bits.load(tables, split.high + 1), tied))
+                )
                 bits.store(past, split.slot, beyond)
                 _flip(planes, split.plane, beyond)
                 at += 1

@@ -67,17 +67,24 @@ class Trees:
         feature, exact, left, right, value = map(np.concatenate, zip(*parts))
         sizes = [len(part.left) for part in parts]
         roots = np.cumsum(sizes) - sizes
-        left, right = (np.where(left < 0, -1, child + np.repeat(roots, sizes)).astype(np.int32) for child in (left, right))
+        left, right = (
+            np.where(left < 0, -1, child + np.repeat(roots, sizes)).astype(np.int32)
+            for child in (left, right)
+        )
         # Rows are float32, so rounding a threshold down keeps every comparison as it was.
         threshold = exact.astype(np.float32)
         threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-        return cls(np.maximum(feature, 0).astype(np.int32), threshold, left, right, value.astype(np.float64), roots)
+        return cls(
+            np.maximum(feature, 0).astype(np.int32), threshold, left, right, value.astype(np.float64), roots
+        )
 
     def __post_init__(self) -> None:
         """The kernels check no index, so a file must not be able to supply a bad one."""
         nodes, inner = len(self.left), np.flatnonzero(self.left >= 0)
         arrays = (self.feature, self.threshold, self.left, self.right, self.value, self.roots)
-        sound = [array.dtype.char for array in arrays[:5]] == [np.dtype(kind).char for kind in ("i4", "f4", "i4", "i4", "f8")]
+        sound = [array.dtype.char for array in arrays[:5]] == [
+            np.dtype(kind).char for kind in ("i4", "f4", "i4", "i4", "f8")
+        ]
         if sound := sound and all(array.shape == (nodes,) for array in arrays[:5]) and self.roots.ndim == 1:
             sizes = np.diff(self.roots, append=nodes)
             ends = np.repeat(self.roots + sizes, sizes)[inner]

@@ -21,7 +21,10 @@ _types: dict[str, type] = {}
 
 
 def storable(kind: Stored) -> Stored:
-    """Allow a dataclass in archives. Its name and its fields' names become part of the file format."""
+    """Allow a dataclass in archives. Its name and its fields' names become part of the file format.
+
+    A class whose fields are not plain data supplies `packed` and `unpacked`.
+    """
     _types[kind.__name__] = kind
     return kind
 
@@ -41,8 +44,11 @@ def write_archive(path: Path, content: Any, header: dict | None = None, compress
                 add(name, buffer.getbuffer())
                 return {"array": name}
             if _types.get(type(value).__name__) is type(value):
-                fields = {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-                return {"type": type(value).__name__, "fields": fields}
+                fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+                return {
+                    "type": type(value).__name__,
+                    **plain(value.packed() if hasattr(value, "packed") else fields),
+                }
             if isinstance(value, dict):
                 return {"fields": {key: plain(item) for key, item in value.items()}}
             if isinstance(value, list | tuple):
@@ -78,6 +84,7 @@ def read_archive(path: Path) -> Any:
             if "array" in value:
                 return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
             fields = {key: built(item) for key, item in value["fields"].items()}
-            return _types[value["type"]](**fields) if "type" in value else fields
+            kind = _types[value["type"]] if "type" in value else dict
+            return getattr(kind, "unpacked", kind)(**fields)
 
         return built(json.loads(archive.read("content.json")))

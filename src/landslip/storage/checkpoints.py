@@ -1,10 +1,11 @@
 """Finished pieces of a run, kept until it is published so that an interrupted run resumes."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from landslip.errors import ModelFileError
 from landslip.parallel import spread
 from landslip.storage.archive import DAMAGE, read_archive, write_archive
 
@@ -27,7 +28,7 @@ class Checkpoints:
     def _finished(self, name: str) -> bool:
         try:
             self.load(name)
-        except (OSError, *DAMAGE):
+        except (OSError, ModelFileError, *DAMAGE):
             return False
         self.resumed += 1
         return True
@@ -44,10 +45,26 @@ class Checkpoints:
         self._save(name, result)
         return result
 
-    def each(self, prefix: str, work: Callable[[Item], Any], items: Sequence[Item], doing: str) -> list[str]:
-        """Do the unfinished items in parallel, and return the name to `load` each result by."""
-        names = [f"{prefix}-{number}" for number in range(len(items))]
-        todo = [number for number, name in enumerate(names) if not self._finished(name)]
+    def _do(
+        self, work: Callable[[Item], Any], items: Sequence[Item], doing: str
+    ) -> Iterator[tuple[int, Any]]:
+        todo = [number for number in range(len(items)) if not self._finished(f"{doing}-{number}")]
         for result, number in zip(spread(work, [items[number] for number in todo], doing), todo):
-            self._save(names[number], result)
-        return names
+            self._save(f"{doing}-{number}", result)
+            yield number, result
+
+    def results(self, work: Callable[[Item], Result], items: Sequence[Item], doing: str) -> list[Result]:
+        """As `parallel.spread`, but only the unfinished items are done. `doing` must be unique in a run."""
+        fresh = dict(self._do(work, items, doing))
+        return [
+            fresh[number] if number in fresh else self.load(f"{doing}-{number}")
+            for number in range(len(items))
+        ]
+
+    def on_disk(
+        self, work: Callable[[Item], Result], items: Sequence[Item], doing: str
+    ) -> Callable[[], Iterator[Result]]:
+        """The same for results too large to hold together. Call what it returns to read through them."""
+        for _ in self._do(work, items, doing):
+            pass
+        return lambda: (self.load(f"{doing}-{number}") for number in range(len(items)))

@@ -56,7 +56,7 @@ class Outputs:
         return self._new / name
 
     def write_json(self, name: str, content: Any) -> None:
-        text = json.dumps(_json_ready(content), indent=2, ensure_ascii=False, allow_nan=False)
+        text = json.dumps(json_ready(content), indent=2, ensure_ascii=False, allow_nan=False)
         self.path(name).write_text(text + "\n", encoding="utf-8")
 
     def _publish(self) -> None:
@@ -99,13 +99,13 @@ def _synced_digest(path: Path) -> str:
     return file_digest(path)
 
 
-def _json_ready(value: Any) -> Any:
+def json_ready(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
-        return {str(key): _json_ready(item) for key, item in value.items()}
+        return {str(key): json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_json_ready(item) for item in value]
+        return [json_ready(item) for item in value]
     return None if isinstance(value, float) and not abs(value) < float("inf") else value
 
 
@@ -122,7 +122,7 @@ def publishing(folder: str | os.PathLike, job: str) -> Iterator[Outputs]:
             try:
                 yield outputs
                 outputs._publish()
-                shutil.rmtree(outputs.work, ignore_errors=True)
+                shutil.rmtree(outputs.work / job, ignore_errors=True)
             finally:
                 shutil.rmtree(outputs._new, ignore_errors=True)
     except Timeout:

@@ -201,6 +201,7 @@ class Columns(Layer):
     label: str | None = None
     date: str | None = None
     slope: str | None = None
+    group: str | None = None
     columns: Names | None = None
     ignore: Names = Field(default_factory=list)
     categorical: Names = Field(default_factory=list)

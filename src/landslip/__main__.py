@@ -1,0 +1,3 @@
+from landslip.cli import main
+
+main()

@@ -1,0 +1,24 @@
+"""The command line. It parses arguments and prints results; `landslip.commands` does the work."""
+
+import sys
+
+from landslip.errors import LandslipError
+
+
+def main() -> None:
+    from landslip.cli.app import app
+
+    try:
+        app(prog_name="landslip")
+    except LandslipError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except MemoryError:
+        print(
+            "Error: out of memory. Map a smaller area, use fewer --threads, or set a coarser [dem] cell_size.",
+            file=sys.stderr,
+        )
+        raise SystemExit(2) from None
+    except OSError as error:  # such as a full disk under the cache
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None

@@ -1,0 +1,275 @@
+"""The commands and their options."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import landslip
+from landslip import names
+from landslip.cli import printing
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _choice(choices: Any, what: str) -> Any:
+    return Option(metavar="NAME", help=f"{what}: {', '.join(choices)}.")
+
+
+StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study file (TOML).")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A run's folder, or its model.landslip.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+Model = Annotated[str | None, _choice(names.MODELS, "The model")]
+Units = Annotated[str | None, _choice(names.UNITS, "The mapping units")]
+Validation = Annotated[str | None, _choice(names.VALIDATIONS, "How landslides are held out")]
+Seed = Annotated[int | None, Option(help="The same seed gives the same result.")]
+Report = Annotated[bool, Option(help="Write the HTML report and its pictures.")]
+Threads = Annotated[int | None, Option(help="How many to use; by default, one for each core.")]
+Tile = Annotated[
+    int | None, Option(help="The side of a tile in cells (512). It changes memory use, never the result.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
+Band = Annotated[str | None, Option(help="The raster's band, by number or name.")]
+Crs = Annotated[str | None, Option(help="Supplies or overrules the raster's CRS.")]
+Nodata = Annotated[float | None, Option(help="A value in the raster that marks missing data.")]
+Boundary = Annotated[Path | None, Option(help="Polygons that outline the area.")]
+
+
+@contextmanager
+def _working(threads: int | None = None, tile: int | None = None) -> Iterator[None]:
+    with landslip.showing_progress(), landslip.computing(threads, tile):
+        yield
+
+
+def _layer(path: Any, band: str | None = None, **settings: Any) -> dict[str, Any]:
+    settings |= {"path": path, "band": int(band) if band and band.isdigit() else band}
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"landslip {landslip.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Landslide susceptibility maps from a DEM and an inventory. Start with: landslip demo"""
+
+
+@app.command()
+def demo(out: Out = Path("landslip-demo"), model: Model = None) -> None:
+    """Map simulated landslides on a real DEM. It needs no files."""
+    with _working():
+        result = landslip.demo(out, model=model)
+    printing.run(landslip.load_study(out / "study" / "study.toml"), result)
+
+
+@app.command()
+def example(
+    name: Annotated[str, Argument(help="ecuador")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default, a folder with the example's name.")
+    ] = None,
+    source: Annotated[str | None, Option(metavar="URL", help="A mirror of the files.")] = None,
+) -> None:
+    """Download a real study."""
+    with _working():
+        printing.study_written(landslip.example(name, out, **({"source": source} if source else {})))
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="The folder that holds your files.")] = Path()) -> None:
+    """Write a study file for a folder, with each guess marked."""
+    printing.study_written(landslip.init(folder))
+
+
+@app.command()
+def check(study: StudyFile, out: Out = Path("check"), units: Units = None) -> None:
+    """Report every problem with a study, before any fitting."""
+    with _working():
+        result = landslip.check(study, out, units=units)
+    printing.check(result)
+    raise typer.Exit(2 if result.metrics["problems"] else 0)
+
+
+@app.command()
+def factors(
+    study: StudyFile,
+    out: Out,
+    model: Model = None,
+    threads: Threads = None,
+    tile: Tile = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write the conditioning factors as GeoTIFFs."""
+    with _working(threads, tile):
+        result = landslip.write_factors(study, out, model=model, scheduler=scheduler)
+    printing.finished(result, f"{len(result.metrics['files'])} factors")
+
+
+@app.command()
+def screen(study: StudyFile, out: Out = Path("screen"), units: Units = None, seed: Seed = None) -> None:
+    """Find the redundant factors."""
+    with _working():
+        result = landslip.screen(study, out, units=units, seed=seed)
+    printing.screen(result)
+
+
+@app.command()
+def run(
+    study: StudyFile,
+    out: Out,
+    model: Model = None,
+    negatives: Annotated[
+        str | None, _choice(names.NEGATIVES, "Where a two-class model's negatives come from")
+    ] = None,
+    encoding: Annotated[
+        str | None, _choice(names.ENCODINGS, "Class weights to replace the raw factors")
+    ] = None,
+    tune: Annotated[
+        bool | None, Option(help="Search a two-class model's settings, inside each fold.")
+    ] = None,
+    units: Units = None,
+    validation: Validation = None,
+    report: Report = True,
+    seed: Seed = None,
+    threads: Threads = None,
+    tile: Tile = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit, validate and map a study."""
+    settings = landslip.load_study(
+        study,
+        model=model,
+        negatives=negatives,
+        encoding=encoding,
+        tune=tune,
+        units=units,
+        validation=validation,
+        seed=seed,
+    )
+    with _working(threads, tile):
+        result = landslip.run(settings, out, report=report, scheduler=scheduler)
+    printing.run(settings, result)
+
+
+@app.command()
+def compare(
+    study: StudyFile,
+    out: Out = Path("compare"),
+    method: Annotated[
+        list[str] | None,
+        Option(
+            "--method", "--model", "-m", help="Such as svm+som-ocsvm. Repeat it, or list several with commas."
+        ),
+    ] = None,
+    units: Units = None,
+    validation: Validation = None,
+    report: Report = True,
+    seed: Seed = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Rank several methods on the same folds."""
+    settings = landslip.load_study(study, units=units, validation=validation, seed=seed)
+    with _working(threads):
+        result = landslip.compare(
+            settings,
+            out,
+            [name for each in method or [] for name in each.split(",")],
+            report=report,
+            scheduler=scheduler,
+        )
+    printing.compare(settings, result)
+
+
+@app.command()
+def evaluate(
+    map: Annotated[Path, Argument(help="A raster whose higher values mean more susceptible.")],
+    inventory: Annotated[Path, Argument(help="Landslides that the map was not fitted on.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write the figures there.")] = None,
+    band: Band = None,
+    crs: Crs = None,
+    nodata: Nodata = None,
+    inventory_crs: Annotated[str | None, Option(help="Supplies or overrules the inventory's CRS.")] = None,
+    layer: Annotated[str | None, Option(help="The inventory's layer.")] = None,
+    label: Annotated[
+        str | None, Option(help="The column that marks the landslides, or false if every row is one.")
+    ] = None,
+    boundary: Boundary = None,
+    dem: Annotated[Path | None, Option(help="A DEM, to compare the map with slope alone.")] = None,
+) -> None:
+    """Measure a map that was made elsewhere."""
+    landslides = _layer(inventory, crs=inventory_crs, layer=layer, label=False if label == "false" else label)
+    with _working():
+        result = landslip.evaluate(
+            _layer(map, band, crs=crs, nodata=nodata), landslides, out, boundary=boundary, dem=dem
+        )
+    printing.evaluate(result)
+
+
+@app.command()
+def predict(
+    model: ModelFile,
+    study: StudyFile,
+    out: Out,
+    threads: Threads = None,
+    tile: Tile = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Apply a saved model to another area or to changed layers."""
+    with _working(threads, tile):
+        result = landslip.predict(model, study, out, scheduler=scheduler)
+    printing.predict(result)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # so that -84.2 is a coordinate
+def explain(model: ModelFile, study: StudyFile, x: float, y: float) -> None:
+    """List what raises or lowers the score at X Y, in the map's CRS."""
+    with _working():
+        result = landslip.explain(model, study, x, y)
+    printing.explain(result)
+
+
+@app.command("slope-units")
+def slope_units(
+    dem: Annotated[list[Path], Argument(help="The DEM, or its tiles.")],
+    out: Annotated[Path, Option(metavar="FILE.gpkg", help="The GeoPackage to write.")],
+    min_area: Annotated[float | None, Option(help="In m². No split leaves units that average less.")] = None,
+    max_variance: Annotated[
+        float | None, Option(help="Units whose circular variance of aspect is higher are split.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="In m². Gives plain half-basins at this contributing area.")
+    ] = None,
+    band: Band = None,
+    crs: Crs = None,
+    nodata: Nodata = None,
+    z_unit: Annotated[str | None, Option(help="The heights' unit: m, ft or us-ft.")] = None,
+    boundary: Boundary = None,
+) -> None:
+    """Delineate slope units."""
+    layer = _layer(dem, band, crs=crs, nodata=nodata, z_unit=z_unit)
+    with _working():
+        result = landslip.make_slope_units(
+            layer, out, min_area=min_area, max_variance=max_variance, threshold=threshold, boundary=boundary
+        )
+    printing.slope_units(result, out)
+
+
+@app.command()
+def grade(study: StudyFile, out: Out, validation: Validation = None, seed: Seed = None) -> None:
+    """Grade mines or other sites into four hazard levels."""
+    with _working():
+        result = landslip.grade(study, out, validation=validation, seed=seed)
+    printing.grade(result)

@@ -1,0 +1,208 @@
+"""Print results. Users' text is never read as Rich markup."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+CLASS_COLUMNS = {
+    "name": ("Class", ""),
+    "from": ("From", ".3g"),
+    "area_share": ("Area", ".1%"),
+    "held_out_landslide_share": ("Held-out landslides", ".1%"),
+    "held_out_frequency_ratio": ("Held-out ratio", ".2f"),
+}
+
+
+def _console() -> Any:
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    if hasattr(console.file, "reconfigure"):  # a Windows pipe cannot encode every name
+        console.file.reconfigure(errors="replace")
+    console.width = console.width if console.is_terminal else 200  # a log file has no margin
+    return console
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        _console().print(line, soft_wrap=True)
+
+
+def _table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, tuple[str, str]]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    rows, table = list(rows), Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    shown = {key: column for key, column in columns.items() if any(row.get(key) is not None for row in rows)}
+    for heading, form in shown.values():
+        table.add_column(heading, justify="right" if form else "left", overflow="fold")
+    for row in rows:
+        table.add_row(
+            *("" if row.get(key) is None else format(row[key], form) for key, (_, form) in shown.items())
+        )
+    if rows:
+        _console().print(table)
+
+
+def finished(result: Any, what: str = "the results") -> None:
+    _say(
+        *(f"Note: {note}" for note in result.notes),
+        *([f"Wrote {what} to {result.folder}"] if result.folder else []),
+    )
+
+
+def study_written(result: Any) -> None:
+    finished(result, "the study")
+    _say(f'Next: landslip check "{result.metrics["study"]}"')
+
+
+def run(study: Any, result: Any) -> None:
+    from landslip import wording
+
+    _say(*wording.findings(study, result.metrics))
+    _table(result.metrics["classes"][::-1], CLASS_COLUMNS)
+    finished(result, "the map and report.html" if (result.folder / "report.html").exists() else "the map")
+
+
+def predict(result: Any) -> None:
+    from landslip import wording
+
+    _say(*wording.trust(result.metrics))
+    _table(result.metrics["classes"][::-1], CLASS_COLUMNS)
+    finished(result, "the map")
+
+
+def compare(study: Any, result: Any) -> None:
+    from landslip import wording
+
+    rows = [
+        {
+            key: value["mean"] if isinstance(value, dict) and "mean" in value else value
+            for key, value in row.items()
+        }
+        | {
+            "sd": row["auc"]["sd"],
+            "behind": None
+            if row["rank"] == 1
+            else "{:+.3f} to {:+.3f}".format(*row["against_best"]["interval"]),
+        }
+        for row in result.metrics["methods"]
+    ]
+    columns = {
+        "rank": ("", "d"),
+        "method": ("Method", ""),
+        "auc": ("AUC", ".3f"),
+        "sd": ("sd", ".3f"),
+        "behind": ("Against the best", ""),
+    }
+    columns |= {"producer_accuracy": ("Producer acc.", ".0%"), "area_above_half": ("on area", ".0%")}
+    _table(rows, columns | {"auc_on_own_negatives": ("On own negatives", ".3f")})
+    _say(
+        *wording.comparison(study, result.metrics),
+        *(f"Failed: {name}: {why}" for name, why in result.metrics["failures"].items()),
+    )
+    finished(result)
+
+
+def check(result: Any) -> None:
+    metrics = result.metrics
+    _table(
+        ({"layer": key, "crs": crs} for key, crs in metrics["crs"].items()),
+        {"layer": ("Layer", ""), "crs": ("CRS", "")},
+    )
+    columns = {
+        "factor": ("Factor", ""),
+        "low": ("Lowest", ".5g"),
+        "high": ("Highest", ".5g"),
+        "unit": ("Unit", ""),
+    }
+    columns |= {
+        "levels": ("Classes", "d"),
+        "coverage": ("Coverage", ".1%"),
+        "landslides_lacking": ("Landslides lacking it", "d"),
+    }
+    _table((row | {"levels": row["levels"] or None} for row in metrics["factors"]), columns)
+    if metrics["landslides"] is not None:
+        _say(
+            f"{metrics['landslides']:,} usable landslides on {metrics['units']['surveyed']:,} surveyed {metrics['units']['kind']}."
+        )
+    finished(result, "check.png")
+    _say(
+        *(f"Problem: {problem}" for problem in metrics["problems"])
+        if metrics["problems"]
+        else ["No problems found."]
+    )
+
+
+def screen(result: Any) -> None:
+    columns = {
+        "factor": ("Factor", ""),
+        "gini_importance": ("Gini", ".3f"),
+        "gain_ratio": ("Gain ratio", ".3f"),
+    }
+    _table(result.metrics["factors"], columns | {"vif": ("VIF", ".3g"), "tolerance": ("Tolerance", ".3f")})
+    dropped = [f"Would drop '{name}': {reason}." for name, reason in result.metrics["dropped"].items()]
+    _say(
+        *(
+            [*dropped, "To do so in a run, add [screening] with apply = true."]
+            if dropped
+            else ["No factor is redundant."]
+        )
+    )
+    finished(result)
+
+
+def _figures(metrics: Mapping[str, Any]) -> None:
+    rows = ({"name": name, "value": value} for name, value in metrics.items() if isinstance(value, float))
+    _table(rows, {"name": ("Measure", ""), "value": ("Value", ".3f")})
+
+
+def evaluate(result: Any) -> None:
+    low, high = result.metrics["auc_interval"]
+    _say(
+        f"AUC {result.metrics['auc']:.3f} (95% interval {low:.3f} to {high:.3f}) on {result.metrics['landslides']:,} landslides."
+    )
+    _figures(result.metrics)
+    columns = {
+        "class": ("Class", "d"),
+        **CLASS_COLUMNS,
+        "landslide_share": ("Landslides", ".1%"),
+        "frequency_ratio": ("Ratio", ".2f"),
+    }
+    _table(result.metrics["classes"][::-1], columns)
+    finished(result)
+
+
+def explain(result: Any) -> None:
+    _say(
+        f"The score here is {result.metrics['score']:.3f}, against {result.metrics['average_score']:.3f} on average ground."
+    )
+    rows = (
+        row
+        | {
+            "here": f"{row['factor']} = {format(row['value'], '.4g' if isinstance(row['value'], float) else '')}"
+        }
+        for row in result.metrics["effects"]
+    )
+    _table(rows, {"group": ("Factors", ""), "effect": ("Effect", "+.3f"), "here": ("Here", "")})
+
+
+def slope_units(result: Any, out: Path) -> None:
+    quality, settings = (
+        result.metrics["quality"],
+        ", ".join(f"{key} = {value:g}" for key, value in result.metrics["settings"].items()),
+    )
+    _say(
+        f"{quality['units']:,} slope units with {settings}.",
+        f"Variance of aspect inside units, V: {quality['variance']:.3f}. Likeness of neighbours, Moran's I: {quality['likeness']:.3f}.",
+        f"Smallest area {quality['smallest_area']:,.0f} m², median {quality['median_area']:,.0f} m².",
+    )
+    finished(result, out.name)
+
+
+def grade(result: Any) -> None:
+    _say(
+        f"Sites in each level, from very low to high: {result.metrics['sites_by_level']}. On held-out sites:"
+    )
+    _figures(result.metrics)
+    finished(result)

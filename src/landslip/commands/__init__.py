@@ -1,0 +1,1 @@
+"""One public function for each command. The CLI only parses their arguments and prints their results."""

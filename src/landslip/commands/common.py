@@ -1,0 +1,73 @@
+"""What the commands share: their result, their record, and a safe place to work."""
+
+import os
+import platform
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from landslip._version import __version__
+from landslip.inputs.log import InputLog
+from landslip.parallel import resources
+from landslip.storage.checkpoints import Checkpoints
+from landslip.storage.digests import fingerprint
+from landslip.storage.outputs import Outputs, publishing
+from landslip.study import Study
+
+Place = str | os.PathLike
+
+RECORD_FILE = "run.json"
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "numba",
+    "scikit-learn",
+    "jax",
+    "rasterio",
+    "pyogrio",
+    "shapely",
+    "pyproj",
+    "xgboost",
+    "xgboost-cpu",
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    """`metrics` is what the command wrote to its JSON file. `notes` lists what was dropped or assumed."""
+
+    folder: Path | None
+    metrics: dict[str, Any]
+    notes: list[str]
+
+
+def record(study: Study, log: InputLog) -> dict[str, Any]:
+    versions = {"landslip": __version__, "python": platform.python_version()}
+    for name in LIBRARIES:
+        versions |= {name: found.version for found in metadata.distributions(name=name)}
+    return {"seed": study.seed, "settings": study.settings(), "versions": versions, "sha256": log.digests()}
+
+
+@contextmanager
+def writing(
+    study: Study | None, log: InputLog, out: Place, job: str, names: Iterable[str]
+) -> Iterator[Outputs]:
+    """Refuse bad input and an unsafe folder before any slow work, then publish what the block writes."""
+    log.raise_problems()
+    with publishing(out, job) as outputs:
+        outputs.claim(names, [*log.all_files, *filter(None, [study and study.file])])
+        yield outputs
+
+
+def checkpoints_for(outputs: Outputs, study: Study, log: InputLog, *settings: Any) -> Checkpoints:
+    # Nothing written about a user's own classifier proves that it is the same one as last time.
+    foreign = (
+        any(not isinstance(each.name, str) for each in (study.model, *study.compare.methods))
+        and uuid.uuid4().hex
+    )
+    key = fingerprint(study.settings(), log.digests(), resources().tile, foreign, *settings)
+    return Checkpoints(outputs.work / outputs.job, key)

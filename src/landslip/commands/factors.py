@@ -1,0 +1,56 @@
+"""`landslip factors`: write every conditioning factor as a named GeoTIFF."""
+
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from landslip.commands.common import Place, Result, writing
+from landslip.factors.stack import Stack
+from landslip.grid import Window
+from landslip.parallel import computing, spread
+from landslip.storage.geotiff import writing_raster
+from landslip.study import load_study
+from landslip.study.loading import StudyLike
+from landslip.study.schema import file_stem
+from landslip.units.opening import Inputs
+
+
+def _layers(stack: Stack, window: Window) -> list[np.ndarray]:
+    layers, area = [layer for source in stack.sources for layer in source.read(window)], stack.area(window)
+    return layers if area.all() else [np.where(area, layer, np.nan) for layer in layers]
+
+
+def write_factors(study: StudyLike, out: Place, *, scheduler: Any = None, **overrides: Any) -> Result:
+    """Write the factors that the study's model would use, one NAME.tif each, with NaN outside the area."""
+    study = load_study(study, **overrides)
+    with computing(scheduler=scheduler):
+        inputs = Inputs(study, study.model.multiscale, labelled=False)
+        with writing(study, inputs.log, out, "factors", []) as outputs, ExitStack() as files:
+            stack = inputs.stack()
+            inputs.log.raise_problems()
+            names = [f"{file_stem(column.name)}.tif" for column in stack.columns]
+            for place, name in enumerate(
+                names
+            ):  # two classes' names may differ only in what a file name cannot hold
+                if name.lower() in map(str.lower, names[:place]):
+                    names[place] = f"{name[:-4]}_{place}.tif"
+            outputs.claim(names)
+            writers = []
+            for name, column in zip(names, stack.columns):
+                tags = {"unit": column.unit} | {
+                    f"class_{code}": level
+                    for code, level in enumerate(column.levels)
+                    if column.kind == "class"
+                }
+                target = writing_raster(
+                    outputs.path(name), stack.grid, column.name, tags=tags, cloud_optimised=False
+                )
+                writers.append(files.enter_context(target))
+            for layers, window in zip(
+                spread(partial(_layers, stack), stack.tiles(), "Writing the factors"), stack.tiles()
+            ):
+                for writer, layer in zip(writers, layers):
+                    writer.write(window, layer)
+    return Result(outputs.folder, {"files": names}, inputs.log.notes)

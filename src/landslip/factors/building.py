@@ -1,0 +1,186 @@
+"""Open a study's layers, and compute or reuse the costly ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from landslip import limits
+from landslip.columns import Column
+from landslip.errors import InputError
+from landslip.factors import declared, terrain
+from landslip.factors.focal import FocalMean
+from landslip.factors.smoothing import SHARE_SCALE, ClassShares
+from landslip.factors.sources import Single, Source, cached
+from landslip.factors.stack import Stack
+from landslip.grid import Window
+from landslip.inputs import rasters, vectors
+from landslip.inputs.dem import grid_of_study, open_dem
+from landslip.inputs.log import InputLog
+from landslip.inputs.rasters import Field
+from landslip.parallel import on_threads
+from landslip.study import Layer, Study
+
+MOST_SHARES = 20  # classes of one factor
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """One factor of a source, as a field."""
+
+    source: Source
+
+    def read(self, window: Window) -> np.ndarray:
+        return np.ascontiguousarray(self.source.read(window)[0])
+
+
+def _class_counts(stack: Stack, classes: Field, window: Window) -> dict[float, int]:
+    codes = classes.read(window)[stack.area(window)]
+    distinct, counts = np.unique(codes[np.isfinite(codes)], return_counts=True)
+    return dict(zip(distinct[: limits.CLASS_LEVELS + 1].tolist(), counts.tolist()))
+
+
+class StackBuilder:
+    """Checks every input first, so that a mistake is reported before anything slow begins."""
+
+    def __init__(self, study: Study, log: InputLog, with_optional: bool) -> None:
+        self.study, self.log = study, log
+        self._quick_dem = True
+        self.stack = self._base()
+        self.opened: dict[str, declared.Opened] = {}
+        self._terrain: list[Column] = []
+        with log.collecting():
+            self._terrain = self._terrain_columns(with_optional)
+        for name, factor in study.factors.items():
+            with log.collecting():
+                if factor.of is None:
+                    self.opened[name] = declared.open_factor(name, factor, self.stack.grid, log)
+                elif factor.of not in study.factors or study.factors[factor.of].of:
+                    if self.stack.dem is None or factor.of in study.factors:
+                        raise InputError(
+                            f"factors.{name}: 'of' must name a factor that is read from a file or the DEM."
+                        )
+                    terrain.terrain_column(factor.of, f"factors.{name}.of")
+        for part in ("boundary", "surveyed"):
+            with log.collecting():
+                self.stack = replace(
+                    self.stack, **{part: self._outline(getattr(study.area, part), f"area.{part}")}
+                )
+
+    def _base(self) -> Stack:
+        if self.study.dem:
+            dem, grid, self._quick_dem = open_dem(self.study.dem, self.log)
+            return Stack(grid, dem, dem)
+        for name, factor in self.study.factors.items():
+            key = f"factors.{name}"
+            if declared.is_plain_raster(factor, key):
+                files = [file.with_band(factor.band) for file in rasters.open_files(factor, key, self.log)]
+                field, grid = rasters.mosaic(files, factor.categorical)
+                rasters.require_size(grid.height, grid.width, key, limits.CELLS)
+                return Stack(grid_of_study(grid, key, self.log), field, None)
+        raise InputError("The study needs a [dem], or a factor raster to take the grid from.")
+
+    def _terrain_columns(self, with_optional: bool) -> list[Column]:
+        columns = terrain.chosen_columns(self.study.terrain, with_optional)
+        if self.stack.dem is None:
+            if columns and self.study.terrain.factors != ["auto"]:
+                raise InputError("terrain.factors needs a [dem].")
+            return []
+        own = {name.lower() for name in self.study.factors}
+        for column in columns:
+            if column.name in own:
+                self.log.note(
+                    f"The factor '{column.name}' is the study's own layer, not the one derived from the DEM."
+                )
+        return [column for column in columns if column.name not in own]
+
+    def _outline(self, layer: Layer | None, key: str) -> Field | None:
+        if layer is None:
+            return None
+        return vectors.Burned.of(vectors.read_outline(layer, self.stack.grid, key, self.log), self.stack.grid)
+
+    def dem_key(self) -> Any:
+        assert self.study.dem
+        return self.study.dem.model_dump(), self.log.digests("dem")
+
+    def _factor_key(self, name: str) -> Any:
+        if name not in self.study.factors:
+            return name, self.study.terrain.stream_area, self.dem_key()
+        return self.study.factors[name].model_dump(), self.log.digests(f"factors.{name}")
+
+    def _terrain_sources(self, columns: list[Column]) -> list[Source]:
+        if self.stack.dem is None:
+            return []
+        return terrain.terrain_sources(
+            columns, self.stack.dem, self.stack.grid, self.dem_key, self.study.terrain.stream_area
+        )
+
+    def _computed(self, name: str) -> Single:
+        opened, grid = self.opened[name], self.stack.grid
+        if not opened.costly:
+            return Single(opened.column, opened.field)
+        layer = cached(opened.field, grid, name, self._factor_key(name), whole_rows=opened.whole_rows)
+        return Single(opened.column, layer)
+
+    def _with_focal_mean(self, name: str, plain: dict[str, Single]) -> Single:
+        factor = self.study.factors[name]
+        if factor.focal is None:
+            return plain[name]
+        of = factor.of or name
+        source = plain[of] if of in plain else self._terrain_sources([terrain.terrain_column(of)])[0]
+        if source.columns[0].kind != "number":
+            raise InputError(f"factors.{name}: '{of}' holds classes or angles, which have no focal mean.")
+        mean = FocalMean(_Layer(source), factor.focal)
+        layer = cached(mean, self.stack.grid, name, self._factor_key(of), factor.focal)
+        return Single(declared.described(name, factor, source.columns[0].unit), layer)
+
+    def _class_shares(self, classes: Single, known: Sequence[Column] | None) -> list[Source]:
+        column = classes.column
+        if known is not None:
+            columns = [share for share in known if share.is_class_share and share.family == column.name]
+        elif column.bias or not any(factor.name == terrain.MULTISCALE[0].name for factor in self._terrain):
+            columns = []
+        else:
+            counts: Counter[float] = Counter()
+            for found in on_threads(partial(_class_counts, self.stack, classes.field), self.stack.tiles()):
+                counts.update(found)
+            common = sorted(counts, key=lambda code: (-counts[code], code))[:MOST_SHARES]
+            names = [column.level_name(code) for code in sorted(common)]
+            optional = "multiscale" not in self.study.terrain.factors
+            columns = [
+                Column(
+                    f"{column.name}={name}_s{SHARE_SCALE}",
+                    levels=(name,),
+                    optional=optional,
+                    family=column.name,
+                )
+                for name in (names if 1 < len(counts) <= limits.CLASS_LEVELS else [])
+            ]
+        codes = tuple(column.level_code(share.levels[0]) for share in columns)
+        return [ClassShares(classes.field, codes, self.stack.grid, tuple(columns))] if columns else []
+
+    def build(self, known: Sequence[Column] | None = None) -> Stack:
+        """Compute or reuse the costly layers. A factor that fails is left out, and logged as a problem.
+
+        `known` holds a saved model's columns, whose class shares are then made in place of this area's own.
+        """
+        if self.stack.dem and not self._quick_dem:
+            dem = cached(self.stack.dem, self.stack.grid, "the DEM", self.dem_key(), whole_rows=True)
+            self.stack = replace(self.stack, base=dem, dem=dem)
+        sources: list[Source] = []
+        plain: dict[str, Single] = {}
+        with self.log.collecting():
+            sources += self._terrain_sources(self._terrain)
+        for name in self.opened:
+            with self.log.collecting():
+                plain[name] = self._computed(name)
+        for name, factor in self.study.factors.items():
+            with self.log.collecting():
+                if (factor.of or name) in plain or (factor.of and not self.log.problems):
+                    sources.append(self._with_focal_mean(name, plain))
+                if name in plain and plain[name].column.kind == "class":
+                    sources += self._class_shares(plain[name], known)
+        return replace(self.stack, sources=tuple(sources))

@@ -1,0 +1,93 @@
+"""Positive-unlabelled bagging (Mordelet and Vert 2014)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from landslip import progress
+from landslip.models.base import Estimator, draw, seed_from
+from landslip.models.growing import grow_gini
+from landslip.parallel import on_threads
+from landslip.scoring.scorers import Link, Step, chain, score
+from landslip.scoring.trees import Tree, Trees
+
+MOST_LANDSLIDES_A_TREE = 10_000
+BATCH = 25
+
+
+def bag(
+    positives: np.ndarray,
+    unlabelled: np.ndarray,
+    count: int,
+    sizes: tuple[int, int],
+    grow: Callable[[np.ndarray, int, int], tuple],
+    random: np.random.Generator,
+) -> tuple[Trees, np.ndarray, np.ndarray]:
+    """Grow each tree on fresh draws. Also give, for each unlabelled row, how many drew it and what they said."""
+    positives, unlabelled = np.ascontiguousarray(positives), np.ascontiguousarray(unlabelled)
+
+    def grow_batch(seeds: list[int]) -> list[tuple]:
+        grown = []
+        for seed in seeds:  # a generator for each tree keeps the result free of the thread count
+            own = np.random.default_rng(seed)
+            shown, drawn = (
+                draw(positives, sizes[0], own),
+                own.choice(len(unlabelled), sizes[1], replace=False),
+            )
+            columns = np.ascontiguousarray(np.concatenate([shown, unlabelled[drawn]]).T)
+            feature, threshold, left, value, fitted = grow(columns, len(shown), seed)
+            tree = Tree(*(array.copy() for array in (feature, threshold, left, left + 1, value)))
+            grown.append((tree, drawn, fitted[len(shown) :]))
+        return grown
+
+    seeds = [seed_from(random) for _ in range(count)]
+    batches = [seeds[start : start + BATCH] for start in range(0, count, BATCH)]
+    trees, times_drawn, said = [], np.zeros(len(unlabelled)), np.zeros(len(unlabelled))
+    for batch in progress.track(on_threads(grow_batch, batches), len(batches), "Growing trees"):
+        for tree, drawn, fitted in batch:
+            trees.append(tree)
+            times_drawn[drawn] += 1
+            said[drawn] += fitted
+    return Trees.of(trees), times_drawn, said
+
+
+def negatives_a_tree(landslides: int, unlabelled: int) -> int:
+    """As many as the landslides, but never so many that a row is seldom left out."""
+    return max(1, min(landslides, 2 * unlabelled // 3))
+
+
+def _grow(columns: np.ndarray, positives: int, seed: int) -> tuple:
+    return grow_gini(columns, np.argsort(columns, axis=1).astype(np.uint32), positives, seed)
+
+
+class PUBagging(Estimator):
+    """Fully grown Gini trees, each on all the landslides and as many freshly drawn unlabelled rows.
+
+    `training_scores_` holds each training row's mean over the trees that did not draw it as a negative.
+
+    >>> import numpy as np
+    >>> slope = np.linspace(0, 45, 500)[:, None]
+    >>> model = PUBagging(100, random_state=0).fit(slope, (slope[:, 0] > 35) & (np.arange(500) % 5 == 0))
+    >>> model.predict([[10.0], [40.0]]).tolist()
+    [False, True]
+    """
+
+    def __init__(self, n_estimators: int = 1000, *, random_state: Any = None) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        self._require_counts("n_estimators")
+        shown = min(int(landslide.sum()), MOST_LANDSLIDES_A_TREE)
+        if shown < landslide.sum():
+            self.notes_.append(f"Each tree saw its own random {shown:,} of the landslides.")
+        sizes = shown, negatives_a_tree(shown, int((~landslide).sum()))
+        trees, times_drawn, said = bag(X[landslide], X[~landslide], self.n_estimators, sizes, _grow, random)
+        totals, voters = score(trees, X), np.full(len(X), float(self.n_estimators))
+        left_out = times_drawn < self.n_estimators
+        rows = np.flatnonzero(~landslide)[left_out]
+        totals[rows] -= said[left_out]
+        voters[rows] -= times_drawn[left_out]
+        self.training_scores_ = np.clip(totals / voters, 0, 1)
+        return chain(trees, Link("clip", 1 / self.n_estimators))

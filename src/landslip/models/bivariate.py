@@ -1,0 +1,60 @@
+"""Bivariate models: the sum of each factor's class weight."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from landslip import names
+from landslip.columns import Column
+from landslip.errors import require_choice
+from landslip.models.base import Estimator
+from landslip.models.encoding import weight_encoding
+from landslip.scoring.encoders import Encoding
+from landslip.scoring.scorers import Link, Step, Total, chain
+
+
+def summed(encoding: Encoding) -> Step:
+    """The index, scaled from the least sum that the weights allow to the greatest."""
+    weights = [part.weights for part in encoding.parts]  # type: ignore[attr-defined]
+    return chain(Total(), Link.between(float(sum(map(min, weights))), float(sum(map(max, weights)))))
+
+
+class Bivariate(Estimator):
+    """`kinds` says whether each column is a "number", a "class" or an "angle". `table_` lists the weights."""
+
+    def __init__(
+        self,
+        weighting: str = "information-value",
+        *,
+        classes: int = 8,
+        scheme: str = "quantiles",
+        kinds: Sequence[Any] | None = None,
+    ) -> None:
+        self.weighting = weighting
+        self.classes = classes
+        self.scheme = scheme
+        self.kinds = kinds
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        require_choice("weighting", self.weighting, names.WEIGHTINGS)
+        require_choice("scheme", self.scheme, names.CLASS_SCHEMES)
+        columns = [
+            Column(str(index), kind) for index, kind in enumerate(self.kinds or ["number"] * X.shape[1])
+        ]
+        encoding, self.table_ = weight_encoding(
+            X,
+            columns,
+            range(X.shape[1]),
+            landslide * 1.0,
+            np.ones(len(X)),
+            self.weighting,
+            self.classes,
+            self.scheme,
+        )
+        return chain(encoding, summed(encoding))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

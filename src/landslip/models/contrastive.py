@@ -1,0 +1,124 @@
+"""The contrastive network of PU-pullbaggingDT, and its mean with bagging."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from landslip import progress
+from landslip.errors import InputError
+from landslip.models.bagging import PUBagging
+from landslip.models.base import Estimator, draw, seed_from
+from landslip.parallel import on_threads
+from landslip.scoring.scorers import Link, Mean, Network, Standardise, Step, chain, score
+
+REFERENCE_ROWS = 1024  # a mean direction is steady long before this many
+MOST_COLUMNS = 400
+
+
+class Candidate(NamedTuple):
+    accuracy: float
+    likeness: float  # of the validation landslides to the unlabelled rows; the paper's "distance"
+    network: Network
+
+
+def _directions(network: Network, rows: np.ndarray) -> np.ndarray:
+    encoded = network(rows)
+    return encoded / np.sqrt((encoded**2).sum(axis=1, keepdims=True) + 1e-12)
+
+
+def best_epoch(epochs: list[Candidate], threshold: float) -> Candidate:
+    """The farthest epoch that meets the accuracy threshold; if none does, the farthest of the most accurate."""
+    return max(epochs, key=lambda epoch: (min(epoch.accuracy, threshold), -epoch.likeness))
+
+
+class PUContrastive(Estimator):
+    """Scores a row by its mean cosine to the landslides, in a space learned with the PUpull loss."""
+
+    def __init__(
+        self,
+        *,
+        accuracy: float = 0.95,
+        folds: int = 10,
+        epochs: int = 60,
+        batch_size: int = 256,
+        learning_rate: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.accuracy = accuracy
+        self.folds = folds
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def _train_fold(
+        self, positives: np.ndarray, held: np.ndarray, unlabelled: np.ndarray, seed: int
+    ) -> Candidate:
+        from landslip.models.pull_training import train
+
+        random = np.random.default_rng(seed)
+        shown = positives if held.all() else positives[~held]
+        sets = [draw(rows, REFERENCE_ROWS, random) for rows in (shown, positives[held], unlabelled)]
+        rows, ends = np.concatenate(sets), np.cumsum([len(part) for part in sets])
+        epochs = []
+        for layers in train(shown, unlabelled, self.epochs, self.batch_size, float(self.learning_rate), seed):
+            network = Network.of(*zip(*layers))
+            training, validation, others = np.split(_directions(network, rows), ends[:2])
+            accuracy = np.mean(validation @ training.mean(axis=0) > 0)
+            epochs.append(
+                Candidate(float(accuracy), float(validation.mean(axis=0) @ others.mean(axis=0)), network)
+            )
+        return best_epoch(epochs, self.accuracy)
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        self._require_counts("folds", "epochs", "batch_size")
+        if not 0 < self.accuracy <= 1:
+            raise InputError(f"accuracy must be above 0 and at most 1, not {self.accuracy!r}.")
+        if X.shape[1] > MOST_COLUMNS:
+            raise InputError(f"The network takes at most {MOST_COLUMNS} encoded columns, not {X.shape[1]}.")
+        standardise = Standardise.of(X)
+        rows = np.ascontiguousarray(standardise(X))
+        positives, unlabelled = rows[landslide], rows[~landslide]
+        fold = random.permutation(len(positives)) % self.folds
+        jobs = [(fold == number, seed_from(random)) for number in np.unique(fold)]
+        trained = on_threads(lambda job: self._train_fold(positives, job[0], unlabelled, job[1]), jobs)
+        found = list(progress.track(trained, len(jobs), "Training the network"))
+        reached = min(self.accuracy, max(candidate.accuracy for candidate in found))
+        ranked = sorted((each for each in found if each.accuracy >= reached), key=lambda each: each.likeness)
+        scorers = []
+        for candidate in (ranked[0], ranked[-1]):
+            network = replace(
+                candidate.network, direction=_directions(candidate.network, positives).mean(axis=0)
+            )
+            cosines = score(network, rows)
+            scorers.append(chain(network, Link.between(float(cosines.min()), float(cosines.max()))))
+        return chain(standardise, Mean(tuple(scorers)))
+
+
+class PUPullBagging(PUContrastive):
+    """PU-pullbaggingDT: the mean of `PUBagging` and `PUContrastive`."""
+
+    def __init__(
+        self,
+        n_estimators: int = 1000,
+        *,
+        accuracy: float = 0.95,
+        folds: int = 10,
+        epochs: int = 60,
+        batch_size: int = 256,
+        learning_rate: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        super().__init__(
+            accuracy=accuracy, folds=folds, epochs=epochs, batch_size=batch_size,
+            learning_rate=learning_rate, random_state=random_state,
+        )  # fmt: skip
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        network = super()._learn(X, landslide, random)
+        bagging = PUBagging(self.n_estimators, random_state=seed_from(random)).fit(X, landslide)
+        self.notes_ += bagging.notes_
+        self.training_scores_ = (bagging.training_scores_ + score(network, X)) / 2
+        return Mean((bagging.scorer_, network))

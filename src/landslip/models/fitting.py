@@ -1,0 +1,175 @@
+"""Fit one method on one sample. All that learns from labels happens here, and so inside every fold."""
+
+import importlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from landslip import names
+from landslip.errors import InputError, require_choice
+from landslip.models import screening
+from landslip.models.bivariate import summed
+from landslip.models.encoding import plain_encoding, typical, weight_encoding
+from landslip.models.samplers import Ground, Request, choose_negatives
+from landslip.models.two_class import TwoClass
+from landslip.sample import Sample
+from landslip.scoring.blas import one_blas_thread
+from landslip.scoring.encoders import Encoding, Hold
+from landslip.scoring.scorers import Link, Step, chain, score
+from landslip.storage.archive import storable
+from landslip.study.schema import Method, Screening
+
+
+@storable
+@dataclass(frozen=True)
+class Fitted:
+    scorer: Step  # takes raw factors
+    used: tuple[int, ...]
+    units: np.ndarray  # the training units that have an out-of-bag score, rising
+    out_of_bag: np.ndarray
+    negatives: np.ndarray  # the units chosen as negatives, if any were
+    weights: tuple[dict, ...] = ()
+    dropped: dict[str, str] | None = None
+    notes: tuple[str, ...] = ()
+
+    def scores(self, X: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """As the map shows them: a unit is not judged by the trees that drew it as a negative."""
+        scores = score(self.scorer, X).astype(np.float32)
+        if len(self.units) and len(units):
+            near = slice(*np.searchsorted(self.units, [units[0], units[-1] + 1]))
+            place = np.searchsorted(units, self.units[near])
+            found = units[place] == self.units[near]
+            scores[place[found]] = self.out_of_bag[near][found]
+        return scores
+
+
+def build_estimator(method: Method, seed: int) -> Any:
+    """The method's scikit-learn estimator, unfitted."""
+    from sklearn.base import clone
+
+    if isinstance(method.name, str):
+        module, builder = names.MODELS[method.name].builder.split(":")
+        estimator = getattr(importlib.import_module(f"landslip.models.{module}"), builder)()
+    else:
+        estimator = clone(method.name)
+    for option in method.options:
+        require_choice(f"option of {method.title}:", option, estimator.get_params())
+    options = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in method.options.items()
+    }
+    estimator.set_params(**options)
+    if method.family == "two-class":
+        settings = method.model_dump(include={"tune", "buffer", "low_slope"})
+        estimator = TwoClass(estimator, negatives=method.negatives or "random", **settings)
+    return estimator.set_params(random_state=seed)
+
+
+def _weights(sample: Sample, used: list[int], method: Method, weighting: str) -> tuple[Encoding, list[dict]]:
+    area, counts = sample.area / sample.unit_area, sample.counts.astype(float)
+    # A unit can hold several landslides; the formulas need their density to stay below 1.
+    scale = max(1.0, counts.sum() / (counts > 0).sum()) if not sample.grouped_by_outline else 1.0
+    return weight_encoding(
+        sample.X,
+        sample.columns,
+        used,
+        counts,
+        area * scale,
+        weighting,
+        method.factor_classes,
+        method.factor_scheme,
+    )
+
+
+def _ground(sample: Sample, rows: np.ndarray, used: list[int], method: Method) -> Ground:
+    return Ground(
+        None if sample.xy is None else sample.xy[rows],
+        None if sample.slope is None else sample.slope[rows],
+        lambda: _weights(sample, used, method, "frequency-ratio")[0](sample.X[rows]),
+    )
+
+
+def _training_rows(sample: Sample) -> np.ndarray:
+    return np.flatnonzero((sample.counts > 0) | sample.unlabelled)
+
+
+def _columns_for(
+    method: Method, sample: Sample, rule: Screening, seed: int
+) -> tuple[list[int], dict[str, str]]:
+    plain, dropped = sample.plain_columns(), {}
+    if method.family == "floor":
+        found = [index for index in plain if sample.columns[index].name.lower() == "slope"]
+        if not found:
+            raise InputError("The model 'slope' needs a factor named slope.")
+        return found, {}
+    if rule.apply:
+        dropped = screening.redundant(
+            sample, plain, screening.gini_importance(sample, plain, seed).mean(axis=0), rule
+        )
+    return [
+        index
+        for index in (sample.used if method.multiscale else plain)
+        if sample.columns[index].name not in dropped
+        and not (sample.columns[index].optional and sample.columns[index].family in dropped)
+    ], dropped
+
+
+def _hold(sample: Sample, used: list[int]) -> list[Step]:
+    """The map shows every place as if it were as well surveyed as the typical landslide."""
+    held = tuple(index for index in used if sample.columns[index].bias)
+    values = tuple(typical(sample.X[sample.landslides, index], sample.columns[index].kind) for index in held)
+    return [Hold(held, values)] if held else []
+
+
+def fit_method(method: Method, sample: Sample, rule: Screening, seed: int) -> Fitted:
+    with one_blas_thread():
+        used, dropped = _columns_for(method, sample, rule, seed)
+        weighting = method.name if method.family == "bivariate" else method.encoding
+        encoding, table = (
+            (plain_encoding(sample.X, sample.columns, used), [])
+            if weighting == "none"
+            else _weights(sample, used, method, weighting)
+        )
+        hold, rows, estimator = _hold(sample, used), _training_rows(sample), None
+        if method.family == "floor":
+            final: Step = Link.between(0, max(90.0, float(np.nanmax(sample.X[:, used]))))
+        elif method.family == "bivariate":
+            final = summed(encoding)
+        else:
+            estimator = build_estimator(method, seed)
+            try:
+                estimator.fit(
+                    encoding(sample.X)[rows],
+                    sample.counts[rows] > 0,
+                    ground=_ground(sample, rows, used, method),
+                )
+            except (TypeError, ValueError) as error:
+                if isinstance(error, InputError) or not method.options:
+                    raise
+                raise InputError(f"model.options: {error}") from None
+            final = estimator.scorer_
+    out_of_bag = np.zeros(0) if hold else getattr(estimator, "training_scores_", np.zeros(0))
+    return Fitted(
+        chain(*hold, encoding, final),
+        tuple(used),
+        sample.unit[rows][: len(out_of_bag)],
+        out_of_bag.astype(np.float32),
+        sample.unit[rows][getattr(estimator, "negatives_", rows[:0])],
+        tuple(table),
+        dropped,
+        tuple(getattr(estimator, "notes_", ())),
+    )
+
+
+def negatives_among(method: Method, sample: Sample, used: list[int], seed: int) -> np.ndarray:
+    """The rows that the method's sampler would choose in a test set: how the papers tested."""
+    rows = _training_rows(sample)
+    slid = sample.counts[rows] > 0
+    X = plain_encoding(sample.X, sample.columns, used)(sample.X[rows])
+    ground, random = _ground(sample, rows, used, method), np.random.default_rng(seed)
+    return rows[
+        choose_negatives(
+            method.negatives or "random",
+            Request(X, slid, int(slid.sum()), ground, method.buffer, method.low_slope, random),
+        )
+    ]

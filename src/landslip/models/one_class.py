@@ -1,0 +1,72 @@
+"""Models that are fitted on the landslides alone."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import IsolationForest
+from sklearn.svm import OneClassSVM
+
+from landslip.errors import require_choice
+from landslip.models.base import Estimator, draw, seed_from
+from landslip.scoring import converting
+from landslip.scoring.scorers import Link, Standardise, Step, chain
+
+MOST_SVM_LANDSLIDES = 10_000
+
+
+class _OneClass(Estimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it never sees what the other class looks like
+        return tags
+
+
+class Isolation(_OneClass):
+    """An isolation forest.
+
+    With `fit_on="landslides"`, typical ground is susceptible. With "mixture", the paper's way, it is fitted on
+    unlabelled rows plus a tenth of landslides, and anomalous ground is susceptible.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_samples: int = 256,
+        fit_on: str = "landslides",
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.fit_on = fit_on
+        self.random_state = random_state
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        self._require_counts("n_estimators", "max_samples")
+        rows, link = X[landslide], "normality"
+        if require_choice("fit_on", self.fit_on, ("landslides", "mixture")) == "mixture":
+            others = draw(X[~landslide], 9 * len(rows), random)
+            rows, link = np.concatenate([others, draw(rows, max(1, len(others) // 9), random)]), "anomaly"
+        forest = IsolationForest(
+            n_estimators=self.n_estimators,
+            max_samples=min(self.max_samples, len(rows)),
+            random_state=seed_from(random),
+        )
+        return converting.isolation(forest.fit(rows), link)
+
+
+class OneClass(_OneClass):
+    """A one-class SVM. It accepts the rows that score at least 0.5, among them 1 - `nu` of the landslides."""
+
+    def __init__(self, *, nu: float = 0.5, gamma: float | str = "auto", random_state: Any = None) -> None:
+        self.nu = nu
+        self.gamma = gamma
+        self.random_state = random_state
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        standardise = Standardise.of(X[landslide])
+        rows = standardise(self._at_most(X[landslide], MOST_SVM_LANDSLIDES, random))
+        svm = OneClassSVM(nu=self.nu, gamma=self.gamma).fit(rows)
+        return chain(
+            standardise, converting.decision(svm), Link("logistic", 4 / max(float(svm.offset_[0]), 1e-9))
+        )

@@ -1,0 +1,80 @@
+"""Train one contrastive encoder with the PUpull loss, in JAX. It uses a GPU when JAX has one."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+STEPS_AN_EPOCH = 7
+PAPER_BATCH = 350_000  # the sum over the unlabelled rows is scaled to this many
+MOST_ANCHORS = 512
+
+Layers = list[tuple[Any, Any]]
+
+
+def pull_loss(anchors: Any, present: Any, unlabelled: Any, scale: float) -> Any:
+    """Equation 2 of the paper, averaged over the anchors. `present` is 0 for rows that only pad the batch."""
+    count = present.sum()
+    others = (present @ anchors - anchors) / jnp.maximum(count - 1, 1)
+    pull = (anchors * others).sum(axis=1)
+    push = scale * jnp.exp(anchors @ unlabelled.T).sum(axis=1)
+    return present @ (jnp.log(jnp.exp(pull) + push) - pull) / count
+
+
+def _encode(layers: Layers, rows: Any, kept: Any) -> Any:
+    for weights, bias in layers[:-1]:
+        rows = jax.nn.relu(rows @ weights + bias)
+    dropped_out = (rows @ layers[-1][0] + layers[-1][1]) * kept  # unit length undoes dropout's usual doubling
+    return dropped_out * jax.lax.rsqrt((dropped_out**2).sum(axis=1, keepdims=True) + 1e-12)
+
+
+@partial(jax.jit, static_argnames="learning_rate")
+def _epoch(layers: Layers, state: Any, rows: Any, kept: Any, present: Any, learning_rate: float) -> tuple:
+    def loss(layers: Layers, rows: Any, kept: Any) -> Any:
+        anchors, unlabelled = jnp.split(_encode(layers, rows, kept), [len(present)])
+        return pull_loss(anchors, present, unlabelled, PAPER_BATCH / len(unlabelled))
+
+    def step(carried: tuple, batch: tuple) -> tuple:
+        layers, state = carried
+        updates, state = optax.adam(learning_rate).update(jax.grad(loss)(layers, *batch), state)
+        return (optax.apply_updates(layers, updates), state), None
+
+    return jax.lax.scan(step, (layers, state), (rows, kept))[0]
+
+
+def _initial_layers(factors: int, random: np.random.Generator) -> Layers:
+    widths = [factors, 2 * factors, 4 * factors, 2 * factors, 2 * factors]
+    return [
+        tuple(
+            (random.uniform(-1, 1, shape) / np.sqrt(inputs)).astype(np.float32)
+            for shape in ((inputs, outputs), outputs)
+        )  # type: ignore[misc]
+        for inputs, outputs in zip(widths, widths[1:])  # noqa: RUF007
+    ]
+
+
+def train(
+    positives: np.ndarray, unlabelled: np.ndarray, epochs: int, batch: int, learning_rate: float, seed: int
+) -> Iterator[Layers]:
+    """Yield the encoder after each epoch."""
+    random = np.random.default_rng(seed)
+    layers = _initial_layers(positives.shape[1], random)
+    state = optax.adam(learning_rate).init(layers)
+    count = min(len(positives), MOST_ANCHORS)
+    padded = -(-count // 128) * 128  # few shapes, so few compilations
+    present = (np.arange(padded) < count).astype(np.float32)
+    shape = (STEPS_AN_EPOCH, padded + batch, 2 * positives.shape[1])
+    for _ in range(epochs):
+        anchors = [
+            np.resize(random.choice(len(positives), count, replace=False), padded)
+            for _ in range(STEPS_AN_EPOCH)
+        ]
+        others = random.integers(len(unlabelled), size=(STEPS_AN_EPOCH, batch))
+        rows = np.concatenate([positives[np.array(anchors)], unlabelled[others]], axis=1)
+        kept = random.integers(2, size=shape, dtype=bool)
+        layers, state = _epoch(layers, state, rows, kept, present, learning_rate)
+        yield [(np.asarray(weights), np.asarray(bias)) for weights, bias in layers]

@@ -1,0 +1,63 @@
+"""Any two-class classifier, with any way of choosing its negatives."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from landslip import names
+from landslip.errors import require_choice
+from landslip.models import classifiers
+from landslip.models.base import Estimator, draw, seed_from
+from landslip.models.samplers import Ground, Request, choose_negatives
+from landslip.scoring.converting import scorer_of
+from landslip.scoring.scorers import Standardise, Step, chain
+
+
+class TwoClass(Estimator):
+    """Fits `classifier` on the landslides and as many negatives. `negatives_` holds the rows that it chose.
+
+    The "buffer" and "low-slope" samplers need `fit(X, y, ground=Ground(xy, slope))`.
+    """
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        *,
+        negatives: str = "random",
+        tune: bool = False,
+        buffer: float = 500.0,
+        low_slope: float = 10.0,
+        random_state: Any = None,
+    ) -> None:
+        self.classifier = classifier
+        self.negatives = negatives
+        self.tune = tune
+        self.buffer = buffer
+        self.low_slope = low_slope
+        self.random_state = random_state
+
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+        require_choice("sampler", self.negatives, names.NEGATIVES)
+        classifier = classifiers.logistic() if self.classifier is None else clone(self.classifier)
+        positives = self._at_most(np.flatnonzero(landslide), classifiers.most_landslides(classifier), random)
+        ground = extra.get("ground") or Ground()
+        request = Request(X, landslide, len(positives), ground, self.buffer, self.low_slope, random)
+        self.negatives_ = choose_negatives(self.negatives, request)
+        negatives = self.negatives_
+        if len(negatives) < len(positives):
+            self.notes_.append(
+                "There were fewer negatives than landslides, so some were repeated to balance them."
+            )
+            negatives = np.resize(random.permutation(negatives), len(positives))
+        rows, labels = X[np.append(positives, negatives)], np.repeat([1, 0], len(positives))
+        steps: list[Step] = []
+        if classifiers.needs_scaling(classifier):
+            steps.append(Standardise.of(X[draw(np.arange(len(X)), 50_000, random)]))
+            rows = steps[0](rows)
+        if self.tune:
+            classifier = classifiers.tuned(
+                classifier, rows, labels, np.append(positives, negatives), seed_from(random)
+            )
+        self.classifier_ = classifiers.fit_quietly(classifier, rows, labels, seed_from(random))
+        return chain(*steps, scorer_of(self.classifier_))

@@ -1,0 +1,1 @@
+"""Reports, figures and maps for people to read."""

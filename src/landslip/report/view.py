@@ -1,0 +1,69 @@
+"""The results at screen size, whatever the size of the area."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import rasterio
+
+from landslip.factors.surface import gradient_of
+from landslip.grid import Grid
+from landslip.inputs import rasters
+from landslip.inputs.rasters import Field
+from landslip.storage.outputs import Outputs
+from landslip.units.base import Product, Units
+from landslip.units.listed import Listed
+
+MOST_PIXELS = 1400  # along a side
+
+
+def screen_grid(grid: Grid) -> Grid:
+    factor = max(grid.height, grid.width) / MOST_PIXELS
+    if factor <= 1:
+        return grid
+    return grid.coarsened(*(side / max(1, round(side / factor)) for side in (grid.width, grid.height)))
+
+
+def hillshade(dem: Field | None, grid: Grid, screen: Grid) -> np.ndarray | None:
+    """From 0 to 1, lit from the north-west at 45 degrees; NaN in voids."""
+    if dem is None:
+        return None
+    east, north = gradient_of(rasters.aligned(dem, grid, screen), screen, screen.whole)
+    return np.clip((0.7071 + 0.5 * east - 0.5 * north) / np.sqrt(1 + east**2 + north**2), 0, 1)
+
+
+@dataclass(frozen=True)
+class View:
+    grid: Grid
+    shade: np.ndarray | None
+    layers: dict[str, np.ndarray]  # by product column
+    thinned: bool
+
+    @classmethod
+    def of(cls, outputs: Outputs, units: Units, products: list[Product]) -> "View | None":
+        if units.grid is None:
+            return None
+        screen, layers = screen_grid(units.grid), {}
+        for product in products:
+            if outputs.path(product.raster).exists():
+                with rasterio.open(outputs.path(product.raster)) as dataset:
+                    layers[product.column] = dataset.read(1, out_shape=screen.whole.shape)[
+                        :: -1 if screen.south_up else 1
+                    ]
+            elif isinstance(units, Listed) and units.points is not None and product.column in units.results:
+                layers[product.column] = _dots(screen, units.points, units.results[product.column])
+        return cls(screen, hillshade(units.dem, units.grid, screen), layers, screen != units.grid)
+
+
+def _dots(grid: Grid, points: np.ndarray, values: np.ndarray) -> np.ndarray:
+    image = np.full(grid.whole.shape, 0 if values.dtype == np.uint8 else np.nan, values.dtype)
+    rows, cols = np.divmod(grid.cell_at(*points.T), grid.width)
+    reach = int(np.clip(np.sqrt(grid.cells / len(points)) / 5, 1, 6))
+    for down, across in sorted(
+        np.ndindex(2 * reach + 1, 2 * reach + 1), key=lambda at: -np.hypot(at[0] - reach, at[1] - reach)
+    ):
+        if np.hypot(down - reach, across - reach) <= reach + 0.3:
+            image[
+                np.clip(rows + down - reach, 0, grid.height - 1),
+                np.clip(cols + across - reach, 0, grid.width - 1),
+            ] = values
+    return image

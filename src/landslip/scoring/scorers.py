@@ -1,0 +1,171 @@
+"""The steps that a fitted model is made of. Each takes a table of rows and returns scores or another table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from landslip.parallel import on_threads
+from landslip.scoring.blas import in_blocks
+from landslip.storage.archive import storable
+
+Step = Callable[[np.ndarray], np.ndarray]
+
+CHUNK = 16_384  # rows whose intermediate tables still fit in the CPU's cache
+
+
+def score(scorer: Step, rows: np.ndarray) -> np.ndarray:
+    """Score any number of rows, on threads."""
+    chunks = [rows[start : start + CHUNK] for start in range(0, max(len(rows), 1), CHUNK)]
+    return np.concatenate(list(on_threads(scorer, chunks)))
+
+
+@storable
+@dataclass(frozen=True)
+class Chain:
+    steps: tuple[Step, ...]
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        for step in self.steps:
+            rows = step(rows)
+        return rows
+
+
+def chain(*steps: Step) -> Chain:
+    return Chain(steps)
+
+
+@storable
+@dataclass(frozen=True)
+class Mean:
+    parts: tuple[Step, ...]
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return sum((part(rows) for part in self.parts), np.zeros(len(rows))) / len(self.parts)
+
+
+@storable
+@dataclass(frozen=True)
+class Link:
+    """Brings a raw score into [0, 1]."""
+
+    kind: str
+    scale: float = 1.0
+    offset: float = 0.0
+
+    @classmethod
+    def between(cls, low: float, high: float) -> "Link":
+        return cls("clip", 1 / (high - low), -low / (high - low)) if high > low else cls("clip", 0.0, 0.5)
+
+    def __call__(self, raw: np.ndarray) -> np.ndarray:
+        values = raw.astype(np.float64).reshape(len(raw)) * self.scale + self.offset
+        functions = {
+            "clip": lambda: np.clip(values, 0, 1),
+            "logistic": lambda: 1 / (1 + np.exp(-np.maximum(values, -700))),
+            "anomaly": lambda: np.exp2(-values),
+            "normality": lambda: 1 - np.exp2(-values),
+        }
+        return functions[self.kind]()
+
+
+@storable
+@dataclass(frozen=True)
+class Total:
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return sum(rows.T, np.zeros(len(rows)))
+
+
+@storable
+@dataclass(frozen=True)
+class Standardise:
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "Standardise":
+        """A 0/1 column keeps its scale, or a rare class would outweigh every other factor."""
+        spread, flag = rows.std(axis=0, dtype=np.float64), ((rows == 0) | (rows == 1)).all(axis=0)
+        spread = np.where(flag, 0.5, np.where(spread > 0, spread, 1))
+        return cls(rows.mean(axis=0, dtype=np.float64).astype(np.float32), spread.astype(np.float32))
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self.centre) / self.spread
+
+
+@storable
+@dataclass(frozen=True)
+class Network:
+    """Linear layers with an activation between them. One layer is a linear model."""
+
+    weights: tuple[np.ndarray, ...]  # inputs by outputs
+    biases: tuple[np.ndarray, ...]
+    activation: str = "relu"
+    direction: np.ndarray | None = (
+        None  # if given, the result is the output's cosine with it, times its length
+    )
+
+    @classmethod
+    def of(cls, weights: Any, biases: Any, activation: str = "relu") -> "Network":
+        return cls(
+            *(tuple(np.array(array, np.float32) for array in arrays) for arrays in (weights, biases)),
+            activation,
+        )  # type: ignore[call-arg]
+
+    def _forward(self, block: np.ndarray) -> np.ndarray:
+        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases)):
+            if layer and self.activation == "relu":
+                np.maximum(block, np.zeros(block.shape[1], np.float32), out=block)
+            elif layer and self.activation != "identity":
+                block = {"tanh": np.tanh, "logistic": lambda z: 0.5 + 0.5 * np.tanh(z / 2)}[self.activation](
+                    block
+                )
+            block = weights.T @ block
+            block += bias[:, None]
+        if self.direction is None:
+            return block
+        return self.direction @ block / np.sqrt(np.einsum("ij,ij->j", block, block) + np.float32(1e-12))
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return in_blocks(self._forward, rows, 1024)
+
+
+@storable
+@dataclass(frozen=True)
+class KernelSum:
+    """A weighted sum of kernels at fixed centres, as one matrix product. Kinds are named as in libsvm."""
+
+    kind: str
+    centres: np.ndarray
+    weights: np.ndarray
+    bias: float
+    gamma: float
+    coef0: float = 0.0
+    degree: int = 3
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        """Two more columns let the product yield the kernel's whole argument."""
+        centres, ones = self.centres.astype(np.float64), np.ones(len(self.centres))
+        if self.kind == "rbf":
+            return (self.gamma * np.column_stack([2 * centres, -(centres**2).sum(axis=1), -ones])).astype(
+                np.float32
+            )
+        return np.column_stack([self.gamma * centres, self.coef0 * ones, 0 * ones]).astype(np.float32)
+
+    def kernels(self, block: np.ndarray) -> np.ndarray:
+        extra = [np.ones(block.shape[1], np.float32), np.einsum("ij,ij->j", block, block)]
+        values = self._matrix @ np.vstack([block, *extra])
+        if self.kind == "poly":
+            powers = np.ones_like(values) if self.degree == 0 else values.copy()
+            for _ in range(min(self.degree, 100) - 1):
+                powers *= values
+            return powers
+        if self.kind == "rbf" and values.min() < -80:  # smaller results are denormal numbers, which are slow
+            np.maximum(values, np.full(block.shape[1], -80, np.float32), out=values)
+        return {"rbf": np.exp, "sigmoid": np.tanh}[self.kind](values, out=values)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        weights = self.weights.astype(np.float32)
+        return in_blocks(lambda block: weights @ self.kernels(block), rows, 256) + self.bias

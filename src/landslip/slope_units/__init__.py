@@ -1,0 +1,1 @@
+"""Slope units: the hillsides between drainage lines and divides."""

@@ -1,0 +1,163 @@
+"""Split half-basins until aspect is uniform enough, after r.slopeunits (Alvioli et al. 2016)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from rasterio import features
+
+from landslip import progress
+from landslip.errors import InputError
+from landslip.factors.flow import route_flow
+from landslip.factors.surface import gradient_of
+from landslip.grid import Grid
+from landslip.inputs.rasters import Field, read_whole
+from landslip.parallel import on_threads
+from landslip.slope_units.half_basins import half_basins
+from landslip.slope_units.regions import (
+    AREA,
+    Regions,
+    circular_variance,
+    connected_parts,
+    shave_strips,
+    totals,
+)
+
+MIN_AREAS = (50_000, 100_000, 150_000, 200_000)  # m²
+VARIANCES = (0.05, 0.10, 0.15, 0.20, 0.25)
+FEWEST_CELLS = 25  # on a coarse DEM the areas searched grow, so that a unit still has an aspect
+THRESHOLD_STEP = 0.9
+FIRST_THRESHOLD = 100  # times the smallest minimum area
+
+
+@dataclass(frozen=True)
+class SlopeUnits:
+    labels: np.ndarray  # from 0; -1 where there is no unit
+    grid: Grid
+    areas: np.ndarray  # m²
+    variances: np.ndarray
+    settings: dict[str, float]
+    quality: dict[str, float]
+
+    def polygons(self) -> np.ndarray:
+        outlines = list(
+            features.shapes(self.labels, self.labels >= 0, transform=self.grid.transform_of(self.grid.whole))
+        )
+        rings = [ring for outline, _ in outlines for ring in outline["coordinates"]]
+        ring_ends = np.cumsum([0, *map(len, rings)])
+        ends = np.cumsum([0, *(len(outline["coordinates"]) for outline, _ in outlines)])
+        corners = np.array([corner for ring in rings for corner in ring])
+        shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, (ring_ends, ends))
+        return shapes[np.argsort([label for _, label in outlines])]
+
+
+class _Hierarchy:
+    """Nested half-basins with their aspect sums, from which any setting's units follow cheaply."""
+
+    def __init__(self, dem: Field, grid: Grid, thresholds: np.ndarray, boundary: Field | None) -> None:
+        flow = route_flow(dem, grid)
+        east, north = (np.nan_to_num(rise, copy=False) for rise in gradient_of(dem, grid, grid.whole))
+        length = np.maximum(np.sqrt(east * east + north * north), np.float32(1e-15))
+        self.facing = east / length, north / length
+        nest = half_basins(flow, east, north, thresholds) if len(flow.order) else None
+        if nest and boundary:
+            nest.finest[read_whole(boundary.read, grid.whole) != 1] = -1
+        if nest is None or nest.finest.max() < 0:
+            raise InputError("The DEM has no values in the area, so there are no slope units.")
+        self.parents, self.parts = nest.parents, connected_parts(nest.finest)
+        self.regions = Regions.of(self.parts, *self.facing, grid.row_areas)
+        self.basin = np.zeros(len(self.regions.sums) + 1, np.int32)
+        self.basin[self.parts] = nest.finest
+        self.basin = self.basin[:-1]
+        count = len(nest.parents[-1]) if nest.parents else self.basin.max() + 1
+        sums = totals(self.regions.sums, self.basin, count)
+        self.levels = []  # coarse to fine: each half-basin's variance and its children's mean area
+        for parent in reversed(nest.parents):
+            children = np.bincount(parent, sums[:, AREA] > 0)
+            sums = totals(sums, parent, len(children))
+            self.levels.insert(0, (circular_variance(sums), sums[:, AREA] / np.maximum(children, 1)))
+
+    def split(self, min_area: float, max_variance: float) -> Regions:
+        unit = np.arange(len(self.levels[0][0]))
+        open_, used = np.ones(len(unit), bool), len(unit)
+        for parent, (variance, child_area) in zip(self.parents, self.levels):
+            open_ = (open_ & (variance > max_variance) & (child_area >= min_area))[parent]
+            unit = np.where(open_, used + np.arange(len(parent)), unit[parent])
+            used += len(parent)
+        return self.regions.grouped(unit[self.basin]).without_slivers(min_area / 2)
+
+
+def _best(hierarchy: _Hierarchy, candidates: list[tuple[float, float]]) -> tuple[float, float]:
+    """Low variance inside units and low likeness between them, each scaled to the range that was seen."""
+
+    def quality(candidate: tuple[float, float]) -> tuple[float, float]:
+        regions = hierarchy.split(*candidate)
+        return regions.variance(), regions.likeness()
+
+    if len(candidates) == 1:
+        return candidates[0]
+    found = np.array(
+        list(progress.track(on_threads(quality, candidates), len(candidates), "Trying unit sizes"))
+    )
+    return candidates[
+        int(((found - found.min(axis=0)) / np.maximum(np.ptp(found, axis=0), 1e-12)).sum(axis=1).argmin())
+    ]
+
+
+def _relabelled(parts: np.ndarray, regions: Regions) -> np.ndarray:
+    return np.append(regions.of_part, -1).astype(np.int32)[parts]
+
+
+def delineate(
+    dem: Field,
+    grid: Grid,
+    *,
+    min_area: float | None = None,
+    max_variance: float | None = None,
+    threshold: float | None = None,
+    boundary: Field | None = None,
+) -> SlopeUnits:
+    """Areas are in square metres. With `threshold`, the result is plain half-basins."""
+    cell = grid.cell_size**2
+    if (smallest := threshold or min_area) and smallest < 4 * cell:
+        raise InputError(
+            f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
+        )
+    areas = (
+        [min_area]
+        if min_area
+        else [round(area * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) for area in MIN_AREAS]
+    )
+    # One ladder for all sizes, so that the chosen settings give the same units when they are typed in.
+    last = np.log(areas[0] / 2) / np.log(THRESHOLD_STEP)
+    top = np.log(FIRST_THRESHOLD * MIN_AREAS[0] * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) / np.log(
+        THRESHOLD_STEP
+    )
+    ladder = THRESHOLD_STEP ** np.arange(np.floor(min(top, last - 2)), np.ceil(last))
+    with progress.step("Drawing half-basins"):
+        hierarchy = _Hierarchy(dem, grid, np.array([float(threshold)]) if threshold else ladder, boundary)
+    if threshold:
+        settings, least_area = {"threshold": threshold}, threshold / 10
+        regions = hierarchy.regions.without_slivers(least_area)
+    else:
+        variances = [max_variance] if max_variance else VARIANCES
+        min_area, max_variance = _best(
+            hierarchy, [(area, variance) for area in areas for variance in variances]
+        )
+        settings, least_area = {"min_area": min_area, "max_variance": max_variance}, min_area / 2
+        regions = hierarchy.split(min_area, max_variance)
+    labels = _relabelled(hierarchy.parts, regions)
+    shave_strips(labels)
+    parts = connected_parts(labels)
+    regions = Regions.of(parts, *hierarchy.facing, grid.row_areas).without_slivers(least_area)
+    sizes = regions.sums[:, AREA]
+    quality = {
+        "units": len(sizes),
+        "variance": regions.variance(),
+        "likeness": regions.likeness(),
+        "smallest_area": float(sizes.min()),
+        "median_area": float(np.median(sizes)),
+    }
+    return SlopeUnits(
+        _relabelled(parts, regions), grid, sizes, circular_variance(regions.sums), settings, quality
+    )

@@ -1,0 +1,137 @@
+"""Take factors and labels from the columns of a table or of polygons."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from landslip import limits
+from landslip.columns import Column, Kind
+from landslip.errors import InputError, listing
+from landslip.inputs import values
+from landslip.inputs.inventory import label_candidates, read_periods
+from landslip.inputs.log import InputLog
+from landslip.inputs.nodata import mask_nodata
+from landslip.inputs.tables import find_column, simplified
+from landslip.study.layers import Columns
+
+IDENTIFIER = re.compile(r"(|f|o|object|unit|su|site|row|point)(id|no|number)\d*|index|cat|unnamed:\d+")
+ASPECT = re.compile(r"(slope|mean)?aspect(mean|deg|degrees)?")
+SLOPE = re.compile(r"(mean)?slope(angle)?(mean|deg|degrees)?")
+
+
+@dataclass(frozen=True)
+class Attributes:
+    X: np.ndarray
+    columns: tuple[Column, ...]
+    counts: np.ndarray | None  # landslides in each row; NaN where the label is blank
+    periods: np.ndarray | None
+    slope: np.ndarray | None
+    group: np.ndarray
+
+
+def _factor_names(
+    table: pd.DataFrame, section: Columns, taken: list[str], key: str, log: InputLog
+) -> list[str]:
+    if section.columns is not None:
+        names = [find_column(table, name, key) for name in section.columns]
+        if clash := set(names) & set(taken):
+            raise InputError(
+                f"{key}: {listing(clash)} cannot be both a factor and the label, a date or a coordinate."
+            )
+        return names
+    ignored = [find_column(table, name, key) for name in section.ignore]
+    names = [name for name in table.columns if name not in (*taken, *ignored)]
+    skipped = []
+    for name in names:
+        text = values.numeric_share(table[name]) < 0.5
+        if (
+            IDENTIFIER.fullmatch(simplified(name))
+            or values.is_missing(table[name]).all()
+            or (text and table[name].nunique() > max(20, len(table) / 2))
+        ):
+            skipped.append(name)
+    if skipped:
+        log.note(
+            f"{key}: {listing(skipped)} look like identifiers or are empty, and were not used as factors."
+        )
+    return [name for name in names if name not in skipped]
+
+
+def _factor(
+    cells: pd.Series, kind: Kind | None, section: Columns, key: str, log: InputLog
+) -> tuple[np.ndarray, Kind, tuple[str, ...]]:
+    subject = f"{key}: column '{cells.name}'"
+    if kind == "class" or (kind is None and values.numeric_share(cells) < 0.5):
+        codes, levels = values.class_codes(cells, key)
+        return codes if levels else mask_nodata(codes, section, subject), "class", levels
+    numbers = mask_nodata(values.numbers(cells, key), section, subject)
+    if kind is None and ASPECT.fullmatch(simplified(cells.name)) and 180 < np.nanmax(numbers) <= 360:
+        log.note(f"{subject} was taken as degrees from north, with -1 for flat ground.")
+        kind = "angle"
+    if kind == "angle":
+        numbers[numbers == -1] = np.nan
+    return numbers, kind or "number", ()
+
+
+def read_attributes(
+    table: pd.DataFrame, section: Columns, key: str, log: InputLog, reserved: list[str], every_column: bool
+) -> Attributes:
+    """Without a list of `columns`, every other column is a factor if `every_column`, and otherwise none is."""
+
+    def found(name: str | None) -> str | None:
+        return find_column(table, name, key) if name else None
+
+    label, date, group, slope = map(found, (section.label, section.date, section.group, section.slope))
+    marked = {
+        mark: {found(name) for name in getattr(section, mark)}
+        for mark in ("categorical", "circular", "bias", "trusted")
+    }
+    names = []
+    if every_column or section.columns is not None:
+        names = _factor_names(
+            table, section, [name for name in (label, date, group, *reserved) if name], key, log
+        )
+    limits.refuse_past(limits.FACTORS, len(names), key, "factor columns")
+    X, columns = np.empty((len(table), len(names)), np.float32, order="F"), []
+    for index, name in enumerate(names):
+        stated: Kind | None = (
+            "class" if name in marked["categorical"] else "angle" if name in marked["circular"] else None
+        )
+        with log.collecting():
+            X[:, index], kind, levels = _factor(table[name], stated, section, key, log)
+            columns.append(
+                Column(
+                    name, kind, levels=levels, bias=name in marked["bias"], trusted=name in marked["trusted"]
+                )
+            )
+    log.raise_problems()
+    slope = slope or next(
+        (c.name for c in columns if c.kind == "number" and SLOPE.fullmatch(simplified(c.name))), None
+    )
+    counts = values.label_counts(table[label], key) if label else None
+    periods = None
+    if counts is not None:
+        limits.refuse_past(
+            limits.LANDSLIDES, int(np.nansum(counts)), f"{key}: the label '{label}'", "landslides"
+        )
+        if np.isnan(counts).any():
+            log.note(
+                f"{key}: {np.isnan(counts).sum():,} rows have no label. They are scored, but not trained on."
+            )
+        if date:
+            periods = np.full((len(table), 2), np.datetime64("NaT"), "M8[m]")
+            periods[counts > 0] = read_periods(table[date][counts > 0], key, log)
+    leader = np.arange(len(table))
+    if group:
+        codes = pd.factorize(table[group].where(~values.is_missing(table[group])))[0]
+        leader = np.where(codes < 0, leader, pd.Series(leader).groupby(codes).transform("first"))
+    slopes = mask_nodata(values.numbers(table[slope], key), section, key) if slope else None
+    return Attributes(X, tuple(columns), counts, periods, slopes, leader)
+
+
+def missing_label(table: pd.DataFrame, key: str) -> InputError:
+    guess = (label_candidates(table) or ["..."])[0]
+    other = ", or add an [inventory]" if key == "units" else ""
+    return InputError(f'{key}: name the column that marks landslides, such as label = "{guess}"{other}.')

@@ -1,0 +1,59 @@
+"""What every kind of mapping unit provides."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from landslip.columns import Column
+from landslip.grid import Grid
+from landslip.inputs.rasters import Field
+from landslip.sample import Sample
+from landslip.storage.outputs import Outputs
+from landslip.units.coverage import Coverage
+
+
+class Batch(NamedTuple):
+    X: np.ndarray
+    unit: np.ndarray
+    area: np.ndarray  # square metres; 1 for each row of a table that gives none
+    surveyed: np.ndarray
+    place: np.ndarray  # whatever `write` needs to put the rows back
+
+
+class Product(NamedTuple):
+    """One result for every unit: a raster, and a column of the units' table."""
+
+    raster: str
+    column: str
+    description: str
+    classes: tuple[tuple[str, tuple[int, int, int]], ...] = ()  # the names and colours of values 1, 2, ...
+
+
+Scored = tuple[np.ndarray, Sequence[np.ndarray]]  # a batch's place, and its values for each product
+
+
+class Units(Protocol):
+    kind: str  # "cells", "slope units", "polygons" or "rows"
+    columns: tuple[Column, ...]
+    coverage: Coverage
+    grid: Grid | None
+    dem: Field | None
+    details: dict[str, Any]
+    has_area: bool
+
+    def sample(self) -> Sample: ...
+
+    def locate(self, rows: np.ndarray) -> np.ndarray | None:
+        """The x and y, in the grid's CRS, of some mapping units."""
+
+    def factors_at(self, x: float, y: float) -> np.ndarray: ...
+
+    def pieces(self) -> Sequence[Any]: ...
+
+    def reader(self) -> Callable[[Any], Batch]:
+        """Turns a piece into a batch. It can be sent to another process."""
+
+    def file_names(self, products: Sequence[Product]) -> list[str]: ...
+
+    def write(self, outputs: Outputs, products: Sequence[Product], scored: Iterable[Scored]) -> None: ...

@@ -1,0 +1,136 @@
+"""Summarise factor rasters over polygons: mean and spread, circular mean, majority."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from landslip.columns import Column
+from landslip.factors.sources import BLOCK
+from landslip.factors.stack import Stack
+from landslip.factors.surface import bearing, gradient_of, slope_degrees
+from landslip.grid import Window
+from landslip.inputs.rasters import Field
+from landslip.jit import kernel
+from landslip.parallel import Spread
+
+
+@kernel
+def _moments(values: np.ndarray, zone: np.ndarray, zones: int) -> np.ndarray:
+    sums = np.zeros((zones, 3))
+    for cell in range(len(zone)):
+        value = np.float64(values[cell])
+        if value == value:
+            sums[zone[cell], 0] += 1
+            sums[zone[cell], 1] += value
+            sums[zone[cell], 2] += value * value
+    return sums
+
+
+def _angle_sums(degrees: np.ndarray, zone: np.ndarray, zones: int) -> np.ndarray:
+    east, north = (_moments(part(np.radians(degrees)), zone, zones) for part in (np.sin, np.cos))
+    return np.column_stack([east[:, 0], east[:, 1], north[:, 1]])
+
+
+@dataclass(frozen=True)
+class _Summing:
+    stack: Stack
+    labels: Field
+    centres: np.ndarray  # the cell at each zone's inner point, for zones too small to hold a cell's centre
+
+    def __call__(self, window: Window) -> dict[str, Any]:
+        area, labels, grid = self.stack.area(window), self.labels.read(window), self.stack.grid
+        cells = grid.cell_numbers(window)[area]
+        rows = np.flatnonzero(np.isfinite(labels[area]))
+        small = np.flatnonzero(np.isin(self.centres, cells))
+        zones, zone = np.unique(np.append(labels[area][rows], small).astype(np.int64), return_inverse=True)
+        rows = np.append(rows, np.searchsorted(cells, self.centres[small]))
+        weight = np.arange(len(rows)) < len(rows) - len(small)
+        # A zone's inner point goes into a second slot, which is read only if the first stays empty.
+        zone, count = 2 * zone + ~weight, 2 * len(zones)
+        X = self.stack.rows(window, area if len(rows) else area & False)
+        sums, classes = [], {}
+        for index, column in enumerate(self.stack.columns):
+            values = X[:, index][rows]
+            sums.append((_angle_sums if column.kind == "angle" else _moments)(values, zone, count))
+            if column.kind == "class":
+                pairs = pd.DataFrame({"zone": 2 * zones[zone // 2] + zone % 2, "code": values}).value_counts()
+                classes[str(index)] = pairs.reset_index().to_numpy(float)
+        slope = np.zeros(len(rows), np.float32)
+        if self.stack.dem:
+            slope = slope_degrees(*gradient_of(self.stack.dem, grid, window))[area][rows]
+        surveyed = self.stack.surveyed_part(window, area)[area][rows].astype(np.float32)
+        sums += [_moments(values, zone, count) for values in (slope, surveyed)]
+        return {
+            "slots": (2 * zones[:, None] + [0, 1]).ravel(),
+            "sums": np.stack(sums, axis=1),
+            "classes": classes,
+        }
+
+
+@dataclass(frozen=True)
+class Summaries:
+    X: np.ndarray
+    columns: tuple[Column, ...]
+    slope: np.ndarray
+    surveyed: np.ndarray  # NaN for a zone with no cell in the area
+
+
+def _majority(pairs: np.ndarray, slots: int) -> np.ndarray:
+    counts = (
+        pd.DataFrame(pairs, columns=["slot", "code", "cells"]).groupby(["slot", "code"], as_index=False).sum()
+    )
+    winners = counts.sort_values(["cells", "code"], ascending=[False, True]).drop_duplicates("slot")
+    codes = np.full(slots, np.nan)
+    codes[winners["slot"].to_numpy(int)] = winners["code"]
+    return codes
+
+
+def summarise(stack: Stack, labels: Field, centres: np.ndarray, spread: Spread) -> Summaries:
+    zones = len(centres)
+    sums = np.zeros((2 * zones, len(stack.columns) + 2, 3))
+    classes: dict[str, list[np.ndarray]] = {}
+    for part in spread(
+        _Summing(stack, labels, centres), stack.grid.whole.split(BLOCK, BLOCK), "Summarising the factors"
+    ):
+        sums[part["slots"]] += part["sums"]
+        for key, pairs in part["classes"].items():
+            classes.setdefault(key, []).append(pairs)
+    slot = 2 * np.arange(zones) + (sums[::2, -1, 0] == 0)
+    count, first, second = sums[slot].T
+    with np.errstate(invalid="ignore"):
+        first, second = first / count, second / count
+    values, columns = [], []
+    for index, column in enumerate(stack.columns):
+        columns.append(column)
+        if column.kind == "class":
+            values.append(_majority(np.concatenate(classes[str(index)]), 2 * zones)[slot])
+            continue
+        if column.kind == "angle":
+            middle, scatter, unit = (
+                bearing(first[index], second[index]),
+                1 - np.hypot(first[index], second[index]),
+                "",
+            )
+            scatter = np.nan_to_num(scatter)
+        else:
+            middle, scatter, unit = (
+                first[index],
+                np.sqrt(np.maximum(second[index] - first[index] ** 2, 0)),
+                column.unit,
+            )
+        values.append(middle)
+        if not column.family:
+            values.append(scatter)
+            columns.append(
+                replace(
+                    column,
+                    name=f"{column.name}_spread",
+                    kind="number",
+                    unit=unit,
+                    breaks=(),
+                    family=column.name,
+                )
+            )
+    return Summaries(np.array(values, np.float32).reshape(-1, zones).T, tuple(columns), first[-2], first[-1])

@@ -1,0 +1,1 @@
+"""Validation on held-out landslides, against a background that no sampler or model has touched."""
