@@ -10,6 +10,7 @@ from landslip.evidence.importance import response_curve
 from landslip.inputs.log import InputLog
 from landslip.mapping import Mapped, classes_of
 from landslip.models.fitting import Fitted, fit_method
+from landslip.names import MODELS
 from landslip.parallel import Spread
 from landslip.sample import Sample
 from landslip.study import Study
@@ -84,7 +85,9 @@ def _refit(study: Study, sample: Sample, number: int) -> Fitted:
     half = np.isin(sample.group[sample.landslides], owners[: (len(owners) + 1) // 2])
     # The other half's rows go too: they are known not to be stable ground.
     rows = ~np.isin(sample.group, sample.group[sample.landslides[~half]])
-    return fit_method(study.model, sample.subset(rows), study.screening, seed)
+    lighter = dict(MODELS[study.model.name].refit_options if isinstance(study.model.name, str) else ())
+    method = study.model.model_copy(update={"options": lighter | study.model.options})
+    return fit_method(method, sample.subset(rows), study.screening, seed)
 
 
 def refits(study: Study, sample: Sample, spread: Spread) -> list[Fitted]:

@@ -9,6 +9,7 @@ import numpy as np
 from landslip import legend, progress
 from landslip.breaks import class_breaks
 from landslip.evidence.applicability import Applicability
+from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import Step, score
 from landslip.storage.checkpoints import Checkpoints
 from landslip.storage.outputs import Outputs
@@ -43,6 +44,7 @@ class PieceScorer:
     applicability: Applicability | None = None
     matching: Step | None = None
 
+    @one_blas_thread()
     def __call__(self, piece: Any) -> dict[str, np.ndarray]:
         batch = self.read(piece)
         X = self.matching(batch.X) if self.matching else batch.X

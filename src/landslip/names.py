@@ -12,6 +12,7 @@ class ModelEntry:
     builder: str  # "module:callable" under landslip.models
     summary: str  # completes "The model was ..." in the report
     multiscale: bool = False  # whether terrain.factors = "auto" adds the multi-scale factors
+    refit_options: tuple[tuple[str, int], ...] = ()  # a lighter version, for the refits behind the uncertainty
 
 
 WEIGHTINGS = ("frequency-ratio", "information-value", "certainty-factor", "weights-of-evidence")
@@ -24,6 +25,7 @@ MODELS = {
         "(Mordelet and Vert 2014; Geurts et al. 2006), gradient-boosted trees (Chen and Guestrin 2016) "
         "and a Gaussian-kernel logistic model",
         multiscale=True,
+        refit_options=(("n_estimators", 80), ("rounds", 100), ("centres", 250)),
     ),
     "pu-bagging": ModelEntry(
         "unlabelled",

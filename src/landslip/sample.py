@@ -43,7 +43,7 @@ class Sample:
         place = np.cumsum(rows) - 1
         return replace(
             self,
-            X=self.X[rows],
+            X=self.X.T.compress(rows, axis=1).T,  # each column stays contiguous
             unit=self.unit[rows],
             area=self.area[rows],
             group=np.where(rows[self.group], place[self.group], place)[rows],

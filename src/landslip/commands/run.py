@@ -12,6 +12,7 @@ from landslip.evidence.importance import factor_groups
 from landslip.models.fitting import Fitted, build_estimator, fit_method
 from landslip.parallel import computing
 from landslip.saved_model import MODEL_FILE, Model
+from landslip.scoring.blas import one_blas_thread
 from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import Outputs, json_ready
 from landslip.storage.spreadsheet import write_csv
@@ -43,6 +44,7 @@ def run(
     return Result(outputs.folder, metrics, inputs.log.notes)
 
 
+@one_blas_thread()
 def _run(study: Study, inputs: Inputs, outputs: Outputs, report: bool) -> dict[str, Any]:
     log, checkpoints = inputs.log, checkpoints_for(outputs, study, inputs.log, report)
     units, sample = inputs.load(checkpoints.results)

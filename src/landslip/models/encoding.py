@@ -20,6 +20,7 @@ def _codes(values: np.ndarray) -> np.ndarray:
 def typical(values: np.ndarray, kind: str = "number") -> float:
     """The median of a number, or the commonest class."""
     known = values[~np.isnan(values)]
+    known = known[:: len(known) // 10_000 + 1]
     if len(known) == 0:
         return 0.0
     if kind == "class":

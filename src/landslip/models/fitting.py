@@ -139,7 +139,7 @@ def fit_method(method: Method, sample: Sample, rule: Screening, seed: int) -> Fi
             estimator = build_estimator(method, seed)
             try:
                 estimator.fit(
-                    encoding(sample.X)[rows],
+                    encoding(sample.X).T.take(rows, axis=1).T,
                     sample.counts[rows] > 0,
                     ground=_ground(sample, rows, used, method),
                 )

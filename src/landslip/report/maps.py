@@ -16,7 +16,7 @@ from landslip.legend import Classes
 from landslip.report.view import View, hillshade, screen_grid
 
 MOST_POINTS = 20_000
-LANDSLIDE_COLOUR = "#003f88"
+LANDSLIDE_COLOUR = "#00b4f0"
 
 
 def some_points(points: np.ndarray) -> np.ndarray:
@@ -76,12 +76,12 @@ def _map(
     axes = figure.subplots()
     axes.imshow(image, extent=(west, east, south, north), aspect=up / across, interpolation="antialiased")
     if points is not None:
-        size = float(np.clip(1500 / max(len(points), 1), 0.5, 7))
+        size = float(np.clip(5000 / max(len(points), 1), 1, 11))
         axes.scatter(
             *some_points(points).T,
             s=size,
             color=LANDSLIDE_COLOUR,
-            linewidths=0,
+            edgecolors="black", linewidths=size / 30,
             rasterized=len(points) > 2000,
         )
         keys.append(

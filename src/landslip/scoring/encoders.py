@@ -24,7 +24,8 @@ class Filled:
     fill: float
 
     def __call__(self, values: np.ndarray) -> list[np.ndarray]:
-        return [np.where(np.isnan(values), np.float32(self.fill), values)]
+        gaps = np.isnan(values)
+        return [np.where(gaps, np.float32(self.fill), values) if gaps.any() else values]
 
 
 @storable

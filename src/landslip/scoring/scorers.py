@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from landslip.parallel import on_threads
-from landslip.scoring.blas import in_blocks
+from landslip.scoring.blas import in_blocks, one_blas_thread
 from landslip.storage.archive import storable
 
 Step = Callable[[np.ndarray], np.ndarray]
@@ -16,6 +16,7 @@ Step = Callable[[np.ndarray], np.ndarray]
 CHUNK = 16_384  # rows whose intermediate tables still fit in the CPU's cache
 
 
+@one_blas_thread()
 def score(scorer: Step, rows: np.ndarray) -> np.ndarray:
     """Score any number of rows, on threads."""
     chunks = [rows[start : start + CHUNK] for start in range(0, max(len(rows), 1), CHUNK)]
@@ -108,10 +109,11 @@ class Network:
 
     @classmethod
     def of(cls, weights: Any, biases: Any, activation: str = "relu") -> "Network":
-        return cls(
-            *(tuple(np.array(array, np.float32) for array in arrays) for arrays in (weights, biases)),
-            activation,
-        )  # type: ignore[call-arg]
+        def cleaned(arrays: Any) -> tuple[np.ndarray, ...]:
+            """Weights that have decayed to denormal numbers would slow every product."""
+            return tuple(np.where(np.abs(array) < 1e-20, 0, array).astype(np.float32) for array in arrays)
+
+        return cls(cleaned(weights), cleaned(biases), activation)
 
     def _forward(self, block: np.ndarray) -> np.ndarray:
         for layer, (weights, bias) in enumerate(zip(self.weights, self.biases)):

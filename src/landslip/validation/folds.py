@@ -11,6 +11,7 @@ import numpy as np
 from landslip.errors import InputError
 from landslip.inputs.log import InputLog
 from landslip.sample import Sample
+from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import score
 from landslip.study import Study
 from landslip.study.schema import Method, Screening
@@ -38,6 +39,7 @@ class FoldTest:
     rule: Screening
     groups: Sequence[Sequence[int]] = ()  # of columns, to be permuted for their importance
 
+    @one_blas_thread()
     def __call__(self, job: tuple[Method, Split, int, bool]) -> dict[str, Any]:
         from landslip.evidence.importance import permutation_losses
         from landslip.models.fitting import fit_method, negatives_among
