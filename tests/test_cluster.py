@@ -1,0 +1,79 @@
+import json
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from builders import cli, light, read
+
+import landslip
+from landslip.storage.checkpoints import Checkpoints
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A real scheduler and two worker processes, on loopback."""
+    folder, processes = tmp_path_factory.mktemp("dask"), []
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", str(folder / "where.json")]
+
+    def start(*arguments):
+        processes.append(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *shared], cwd=folder, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        with distributed.Client(scheduler_file=folder / "where.json", timeout=90, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def rasters(folder):
+    return {path.name: read(path) for path in folder.glob("*.tif")}
+
+
+def test_factors_and_comparisons_equal_the_local_ones(site, cluster):
+    client, _ = cluster
+    study = site.study_file(factors={"far": {"distance_to": site.vector("mine.gpkg", site.points(3, seed=8))}})
+    with distributed.get_task_stream(client) as stream:
+        assert cli("factors", study, "--out", site.out, "--tile", 32, "--scheduler", client.scheduler.address).returncode == 0
+    assert len({task["worker"] for task in stream.data}) == 2
+    landslip.write_factors(study, site.folder / "local")
+    np.testing.assert_equal(rasters(site.out), rasters(site.folder / "local"))
+    methods = ["svm+som", light("pu-bagging")]
+    remote = landslip.compare(study, site.out, methods, scheduler=client, report=False).metrics
+    assert remote == landslip.compare(study, site.out, methods, report=False).metrics
+
+
+def test_the_map_equals_the_local_one_when_a_worker_is_killed_midway(site, cluster, monkeypatch):
+    client, workers = cluster
+    study, save = site.study(model=light("auto"), validation={"folds": 2, "refits": 4}), Checkpoints._save
+    local = landslip.run(study, site.folder / "local", report=False).metrics
+
+    def save_then_kill(self, name, result):
+        save(self, name, result)
+        if name == "Scoring the map-2":
+            workers[0].kill()
+
+    monkeypatch.setattr(Checkpoints, "_save", save_then_kill)
+    with landslip.computing(tile=24):
+        landslip.run(study, site.out, scheduler=client.scheduler.address, report=False)
+    assert len(client.nthreads()) == 1
+    np.testing.assert_equal(rasters(site.out), rasters(site.folder / "local"))
+    assert json.loads((site.out / "metrics.json").read_text("utf-8"))["validation"] == local["validation"]
+
+
+def test_an_unreachable_scheduler_gets_a_quick_clear_error(site):
+    with socket.socket() as ours:  # bound but not listening, so nothing else can be there
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        done = cli("run", site.study_file(), "--out", site.out, "--scheduler", address, timeout=60)
+    assert (done.returncode, done.stderr.strip().splitlines()[-1][:34]) == (2, "Error: No Dask scheduler answered ")
+    assert not site.out.exists()
