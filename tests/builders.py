@@ -39,7 +39,9 @@ def light(name, **settings):
 
 def hills(shape=SHAPE, seed=0, relief=45.0):
     noise = np.random.default_rng(seed).standard_normal(shape)
-    z = sum(weight * ndimage.gaussian_filter(noise, sigma, mode="wrap") * sigma for sigma, weight in ((2, 0.15), (7, 1)))
+    z = sum(
+        weight * ndimage.gaussian_filter(noise, sigma, mode="wrap") * sigma for sigma, weight in ((2, 0.15), (7, 1))
+    )
     return (600 + relief * z / z.std()).astype("f4")
 
 
@@ -49,7 +51,9 @@ def centres(shape=SHAPE):
 
 
 def box(row, col, height, width):
-    return shapely.box(WEST + col * SIZE, NORTH - (row + height) * SIZE, WEST + (col + width) * SIZE, NORTH - row * SIZE)
+    return shapely.box(
+        WEST + col * SIZE, NORTH - (row + height) * SIZE, WEST + (col + width) * SIZE, NORTH - row * SIZE
+    )
 
 
 def read(path):
@@ -62,7 +66,9 @@ def transform(west=WEST, north=NORTH, width=SIZE, height=None):
 
 
 def toml(table, prefix=""):
-    text = "".join(f"{json.dumps(key)} = {json.dumps(value)}\n" for key, value in table.items() if not isinstance(value, dict))
+    text = "".join(
+        f"{json.dumps(key)} = {json.dumps(value)}\n" for key, value in table.items() if not isinstance(value, dict)
+    )
     for key, value in table.items():
         if isinstance(value, dict):
             name = f"{prefix}{json.dumps(key)}"
@@ -72,7 +78,9 @@ def toml(table, prefix=""):
 
 def cli(*arguments, cwd=None, **options):
     command = [sys.executable, "-m", "landslip", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", cwd=cwd, env=os.environ | {"PYTHONUTF8": "1"}, **options)
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", cwd=cwd, env=os.environ | {"PYTHONUTF8": "1"}, **options
+    )
 
 
 def factors_of(study):
@@ -93,7 +101,9 @@ def table_sample(X, slid, kinds=None, xy=None):
     rows = np.arange(len(X))
     columns = tuple(Column(f"f{index}", kind) for index, kind in enumerate(kinds or ["number"] * X.shape[1]))
     used = tuple(range(len(columns)))
-    return Sample(X.astype("f4"), columns, used, rows, np.ones(len(X)), 1.0, rows, False, xy, None, np.flatnonzero(slid), None)
+    return Sample(
+        X.astype("f4"), columns, used, rows, np.ones(len(X)), 1.0, rows, False, xy, None, np.flatnonzero(slid), None
+    )
 
 
 class Site:
@@ -140,7 +150,11 @@ class Site:
 
     def study(self, **sections):
         base = {key: {"path": getattr(self, key)} for key in ("dem", "inventory") if key not in sections}
-        return {key: value for key, value in (base | {"model": {"name": "logistic"}} | sections).items() if value is not None}
+        return {
+            key: value
+            for key, value in (base | {"model": {"name": "logistic"}} | sections).items()
+            if value is not None
+        }
 
     def study_file(self, **sections):
         return self.text("study.toml", toml(self.study(**sections)))

@@ -19,7 +19,9 @@ from landslip import InputError, names
 
 
 def test_help_lists_every_name_and_imports_no_numerical_library():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "landslip", "run", "--help"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "landslip", "run", "--help"], capture_output=True, text=True
+    )
     imported = {line.rsplit("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "pandas", "numba", "sklearn", "rasterio", "jax", "matplotlib"}
@@ -40,7 +42,10 @@ def test_kernels_are_cached_between_runs():
     [
         ('[dem]\npth = "dem.tif"', "dem.pth: unknown key. Did you mean 'path'"),
         ('[dme]\npath = "dem.tif"', "dme: unknown key. Did you mean 'dem'"),
-        ('dem = "dem.tif"\n[factors.a]\npath = "a.tif"\ncategorial = true', "factors.a.categorial: unknown key. Did you mean 'categorical'"),
+        (
+            'dem = "dem.tif"\n[factors.a]\npath = "a.tif"\ncategorial = true',
+            "factors.a.categorial: unknown key. Did you mean 'categorical'",
+        ),
         ('dem = "dem.tif"\n[model]\nname = "pu-baging"', "Did you mean 'pu-bagging'"),
         ('dem = "dem.tif"\n[model]\nname = "pu-bagging"\nnegatives = "som"', "takes no negatives"),
         ('dem = "dem.tif"\n[model]\nname = "svm"\noptions = {kernal = "rbf"}', "Did you mean 'kernel'"),
@@ -81,8 +86,28 @@ def test_each_command_from_the_shell(site):
     for arguments, expected in [
         (["check", study], "80 usable landslides"),
         (["screen", study], "[bold]n[/x]"),
-        (["run", study, "--out", "out", "--model", "svm", "--negatives", "low-slope", "--encoding", "certainty-factor", "--seed", 3, "--no-report"], "held-out landslides fell"),
-        (["compare", study, "-m", "logistic,frequency-ratio", "--validation", "holdout", "--no-report"], "ranked first"),
+        (
+            [
+                "run",
+                study,
+                "--out",
+                "out",
+                "--model",
+                "svm",
+                "--negatives",
+                "low-slope",
+                "--encoding",
+                "certainty-factor",
+                "--seed",
+                3,
+                "--no-report",
+            ],
+            "held-out landslides fell",
+        ),
+        (
+            ["compare", study, "-m", "logistic,frequency-ratio", "--validation", "holdout", "--no-report"],
+            "ranked first",
+        ),
         (["evaluate", "out/susceptibility.tif", site.inventory], "AUC 0."),
         (["predict", "out", study, "--out", "again"], "unlike the training ground"),
         (["explain", "out", study, WEST + 50, NORTH - 50], "The score here"),
@@ -119,14 +144,21 @@ def test_init_writes_a_study_that_runs_and_never_replaces_one(site):
     site.raster("Land cover.tif", (site.z // 50).astype("u1"))
     site.raster("ndvi.tif", hills(seed=2) / 1000)
     site.vector("roads.shp", [shapely.LineString([(WEST, NORTH), (WEST + 900, NORTH - 900)])])
-    site.vector("geology.gpkg", [box(0, 0, 90, 30), box(0, 30, 90, 30), box(0, 60, 90, 50)], id=[1, 2, 3], unit=["a", "b", "a"])
+    site.vector(
+        "geology.gpkg", [box(0, 0, 90, 30), box(0, 30, 90, 30), box(0, 60, 90, 50)], id=[1, 2, 3], unit=["a", "b", "a"]
+    )
     site.vector("study_area.gpkg", [box(0, 0, 80, 110)])
     site.text("broken.tif", "not a raster")
     path = landslip.init(site.folder).metrics["study"]
     study, text = landslip.load_study(path), (site.folder / "study.toml").read_text("utf-8")
     assert text.count("# GUESS") == 7
     assert "# Skipped broken.tif" in text
-    assert {name: factor.categorical for name, factor in study.factors.items()} == {"land_cover": True, "ndvi": False, "geology": True, "roads_distance": False}
+    assert {name: factor.categorical for name, factor in study.factors.items()} == {
+        "land_cover": True,
+        "ndvi": False,
+        "geology": True,
+        "roads_distance": False,
+    }
     landslip.run(study, site.out, model="logistic", **BARE)
     assert np.isfinite(read(site.out / "susceptibility.tif")).sum() == 80 * SHAPE[1]
     with pytest.raises(landslip.OutputError, match="study.toml"):
@@ -153,12 +185,16 @@ def test_example_checks_and_converts_what_it_downloads(site, monkeypatch):
     site.raster("ta.tif", site.z, "EPSG:32717", names=("elev",))
     labels = pd.Categorical(["TRUE"] * 30 + ["FALSE"] * 10)
     rdata.write_rda(site.folder / "lsl.rda", {"lsl": pd.DataFrame({"x": xy[:, 0], "y": xy[:, 1], "lslpts": labels})})
-    rdata.write_rda(site.folder / "study_mask.rda", {"study_mask": {"geometry": [[shapely.get_coordinates(box(0, 0, *SHAPE))]]}})
+    rdata.write_rda(
+        site.folder / "study_mask.rda", {"study_mask": {"geometry": [[shapely.get_coordinates(box(0, 0, *SHAPE))]]}}
+    )
     with serving(site.folder) as address:
         with pytest.raises(InputError, match="checksum differs"):
             landslip.example("ecuador", site.out, source=address)
         assert not site.out.exists()
-        digests = {path: hashlib.sha256((site.folder / path.split("/")[-1]).read_bytes()).hexdigest() for path in module.SHA256}
+        digests = {
+            path: hashlib.sha256((site.folder / path.split("/")[-1]).read_bytes()).hexdigest() for path in module.SHA256
+        }
         monkeypatch.setattr(module, "SHA256", digests)
         study = landslip.example("ecuador", site.out, source=address).metrics["study"]
     assert landslip.check(study).metrics["landslides"] == 30

@@ -17,10 +17,20 @@ distributed = pytest.importorskip("distributed")
 def cluster(tmp_path_factory):
     """A real scheduler and two worker processes, on loopback."""
     folder, processes = tmp_path_factory.mktemp("dask"), []
-    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", str(folder / "where.json")]
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        str(folder / "where.json"),
+    ]
 
     def start(*arguments):
-        processes.append(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *shared], cwd=folder, stderr=subprocess.DEVNULL))
+        processes.append(
+            subprocess.Popen([sys.executable, "-m", "dask", *arguments, *shared], cwd=folder, stderr=subprocess.DEVNULL)
+        )
 
     try:
         start("scheduler", "--port", "0")
@@ -43,7 +53,10 @@ def test_factors_and_comparisons_equal_the_local_ones(site, cluster):
     client, _ = cluster
     study = site.study_file(factors={"far": {"distance_to": site.vector("mine.gpkg", site.points(3, seed=8))}})
     with distributed.get_task_stream(client) as stream:
-        assert cli("factors", study, "--out", site.out, "--tile", 32, "--scheduler", client.scheduler.address).returncode == 0
+        assert (
+            cli("factors", study, "--out", site.out, "--tile", 32, "--scheduler", client.scheduler.address).returncode
+            == 0
+        )
     assert len({task["worker"] for task in stream.data}) == 2
     landslip.write_factors(study, site.folder / "local")
     np.testing.assert_equal(rasters(site.out), rasters(site.folder / "local"))

@@ -20,9 +20,15 @@ COARSE = transform(WEST - 1000, NORTH + 1000, 1000)
 @pytest.mark.parametrize("seed", range(3))
 def test_distances_are_exact_and_count_features_beyond_the_edge(site, seed):
     corners = np.random.default_rng(seed).uniform(-800, 3000, (12, 4, 2)) * [1, -1] + [WEST, NORTH]
-    shapes = [*shapely.linestrings(corners[:3]), *shapely.points(corners[3:, 0]), box(30, 30, 9, 14).difference(box(33, 33, 3, 3))]
+    shapes = [
+        *shapely.linestrings(corners[:3]),
+        *shapely.points(corners[3:, 0]),
+        box(30, 30, 9, 14).difference(box(33, 33, 3, 3)),
+    ]
     found = site.factor(distance_to=site.vector("mixed.gpkg", shapes))
-    np.testing.assert_allclose(found, shapely.distance(shapely.points(X, Y), shapely.GeometryCollection(shapes)), atol=1e-3)
+    np.testing.assert_allclose(
+        found, shapely.distance(shapely.points(X, Y), shapely.GeometryCollection(shapes)), atol=1e-3
+    )
 
 
 def test_distances_on_a_grid_in_degrees_are_geodesic(site):
@@ -30,7 +36,9 @@ def test_distances_on_a_grid_in_degrees_are_geodesic(site):
     factor = {"distance_to": site.vector("mine.gpkg", [shapely.Point(10.3, 60.0)], "EPSG:4326")}
     found = factors_of({"dem": dem, "factors": {"mine": factor}})["mine"]
     rows, cols = np.indices(SHAPE)
-    truth = Geod(ellps="WGS84").inv(10 + (cols + 0.5) * 0.002, 60.1 - (rows + 0.5) * 0.002, np.full(SHAPE, 10.3), np.full(SHAPE, 60.0))[2]
+    truth = Geod(ellps="WGS84").inv(
+        10 + (cols + 0.5) * 0.002, 60.1 - (rows + 0.5) * 0.002, np.full(SHAPE, 10.3), np.full(SHAPE, 60.0)
+    )[2]
     np.testing.assert_allclose(found, truth, atol=1)
 
 
@@ -45,14 +53,18 @@ def test_density_of_lines_and_points(site):
     found = site.factor(density_of=site.vector("roads.gpkg", lines), radius=400)
     for row, col in [(0, 0), (40, 50), (45, 108), (30, 10)]:
         circle = shapely.Point(X[row, col], Y[row, col]).buffer(400, 64)
-        assert found[row, col] == pytest.approx(1000 * shapely.length(shapely.intersection(lines, circle)).sum() / circle.area, rel=0.05)
+        assert found[row, col] == pytest.approx(
+            1000 * shapely.length(shapely.intersection(lines, circle)).sum() / circle.area, rel=0.05
+        )
     found = site.factor(density_of=site.vector("mines.gpkg", [shapely.Point(X[40, 40], Y[40, 40])] * 3), radius=300)
     assert found[45, 45] == pytest.approx(3 / (np.pi * 0.3**2), rel=0.01)
     assert found[70, 70] == 0
 
 
 def test_attributes_as_classes_and_numbers(site):
-    path = site.vector("soil.gpkg", [box(0, 0, 90, 50), box(0, 50, 80, 60)], rock=["Shale", "granite"], wet=[0.25, 0.75])
+    path = site.vector(
+        "soil.gpkg", [box(0, 0, 90, 50), box(0, 50, 80, 60)], rock=["Shale", "granite"], wet=[0.25, 0.75]
+    )
     assert site.factor(path=path, attribute="WET")[[0, 0], [49, 50]].tolist() == [0.25, 0.75]
     np.testing.assert_array_equal(site.factor(path=path, attribute="rock")[[0, 0, 85], [49, 50, 50]], [1, 0, np.nan])
     with pytest.raises(landslip.InputError, match="attribute = one of rock, wet"):
@@ -64,11 +76,16 @@ def test_focal_means_leave_gaps_out(site, size):
     values = site.steepness.copy()
     values[10:14, 20:30] = np.nan
     known = np.isfinite(values)
-    total, count = (ndimage.uniform_filter(layer.astype(float), size, mode="constant") for layer in (np.nan_to_num(values), known))
+    total, count = (
+        ndimage.uniform_filter(layer.astype(float), size, mode="constant") for layer in (np.nan_to_num(values), known)
+    )
     expected = np.where(known, total / count, np.nan)
     path = site.raster("ndvi.tif", values)
     np.testing.assert_allclose(site.factor(path=path, focal=size), expected, rtol=1e-5)
-    study = {"dem": site.dem, "factors": {"wide": {"of": "ndvi", "focal": size}, "ndvi": path, "high": {"of": "elevation", "focal": 3}}}
+    study = {
+        "dem": site.dem,
+        "factors": {"wide": {"of": "ndvi", "focal": size}, "ndvi": path, "high": {"of": "elevation", "focal": 3}},
+    }
     found = factors_of(study)
     np.testing.assert_allclose(found["wide"], expected, rtol=1e-5)
     assert found["high"][5, 5] == pytest.approx(site.z[4:7, 4:7].mean())
@@ -76,7 +93,10 @@ def test_focal_means_leave_gaps_out(site, size):
 
 def test_each_spectral_index(site):
     bands = np.array([10, 20, 60, 40, 30], "u1")[:, None, None] * np.ones(SHAPE, "u1")
-    settings = {"path": site.raster("scene.tif", bands), "bands": {"green": 1, "red": 2, "nir": 3, "swir1": 4, "swir2": 5}}
+    settings = {
+        "path": site.raster("scene.tif", bands),
+        "bands": {"green": 1, "red": 2, "nir": 3, "swir1": 4, "swir2": 5},
+    }
     found = [site.factor(index=index, **settings)[3, 3] for index in ("ndvi", "ndwi", "ndbi", "urban-index")]
     np.testing.assert_allclose(found, [40 / 80, -50 / 70, -20 / 100, -30 / 90], rtol=1e-6)
 
@@ -90,12 +110,21 @@ def test_summaries_of_a_cloudy_dated_stack(site):
         for name, band in zip(("B4", "B5", "QA"), scene):
             site.raster(f"LC08_150036_{date.replace('-', '')}_{name}.tif", band)
     together = {"path": str(site.folder / "scene_*.tif"), "bands": {"red": 1, "nir": 2, "cloud": 3}, "cloud_bits": [3]}
-    apart = {"files": {key: str(site.folder / f"*_{name}.tif") for key, name in (("red", "B4"), ("nir", "B5"), ("cloud", "QA"))}, "cloud_values": [10]}
+    apart = {
+        "files": {
+            key: str(site.folder / f"*_{name}.tif") for key, name in (("red", "B4"), ("nir", "B5"), ("cloud", "QA"))
+        },
+        "cloud_values": [10],
+    }
     for stack in (together, apart):
         for summary, cloudy, clear in [
             ({"summary": "mean"}, 0.1 / 3, 0.25),
             ({"summary": "monthly-mean", "months": [6, 7]}, 0.3, 0.6),
-            ({"summary": "percentile", "percentile": 95}, np.percentile([0.2, 0.4, -0.5], 95), np.percentile(list(ndvi.values()), 95)),
+            (
+                {"summary": "percentile", "percentile": 95},
+                np.percentile([0.2, 0.4, -0.5], 95),
+                np.percentile(list(ndvi.values()), 95),
+            ),
         ]:
             np.testing.assert_allclose(site.factor(index="ndvi", **stack, **summary)[0, :2], [cloudy, clear], atol=1e-6)
     with pytest.raises(landslip.InputError, match="4 scenes. Add summary"):
@@ -110,7 +139,11 @@ def daily_rain(years=3, places=1):
 def test_rainfall_from_netcdf_matches_pandas(site):
     rain, path = daily_rain()[0], site.folder / "rain.nc"
     with netCDF4.Dataset(path, "w") as file:
-        for name, values, units in (("time", np.arange(len(rain)), "days since 2001-01-01"), ("lat", [44.5, 45, 45.5], "degrees_north"), ("lon", [14.5, 15, 15.5], "degrees_east")):
+        for name, values, units in (
+            ("time", np.arange(len(rain)), "days since 2001-01-01"),
+            ("lat", [44.5, 45, 45.5], "degrees_north"),
+            ("lon", [14.5, 15, 15.5], "degrees_east"),
+        ):
             file.createDimension(name, len(values))
             axis = file.createVariable(name, "f8", name)
             axis[:], axis.units = values, units
@@ -133,11 +166,17 @@ def test_rainfall_from_netcdf_matches_pandas(site):
 def test_rainfall_from_monthly_files_with_a_gap_and_from_hourly_bands(site):
     for year, month in np.ndindex(2, 12):
         if (year, month) != (0, 6):
-            site.raster(f"rain_{2010 + year}.{month + 1:02}.tif", np.full((4, 5), 500 if month == 6 else 10 + year, "f4"), transform=COARSE)
+            site.raster(
+                f"rain_{2010 + year}.{month + 1:02}.tif",
+                np.full((4, 5), 500 if month == 6 else 10 + year, "f4"),
+                transform=COARSE,
+            )
     files = str(site.folder / "rain_*.tif")
     np.testing.assert_allclose(site.factor(path=files, rain="annual-mean"), 500 + 11 * 10.5, rtol=1e-6)
     np.testing.assert_allclose(site.factor(path=files, rain="max-total", over="2 months"), 511, rtol=1e-6)
-    hours = site.raster("storm.tif", np.array([1, 9, 2, 8, 0], "f4")[:, None, None] * np.ones((4, 5), "f4"), transform=COARSE)
+    hours = site.raster(
+        "storm.tif", np.array([1, 9, 2, 8, 0], "f4")[:, None, None] * np.ones((4, 5), "f4"), transform=COARSE
+    )
     storm = {"path": hours, "rain": "max-total", "over": "3 hours"}
     np.testing.assert_allclose(site.factor(**storm, start="2020-05-17", step="1 hour"), 19, rtol=1e-6)
     with pytest.raises(landslip.InputError, match="dates are not in"):
@@ -148,9 +187,9 @@ def test_rainfall_between_gauges(site):
     rain = daily_rain(places=2).set_axis(["Upper Mill", "Ford"], axis=1)
     rain.iloc[400:460, 1] = np.nan
     places = [shapely.Point(X[10, 10], Y[10, 10]), shapely.Point(X[10, 50], Y[10, 50])]
-    gauges = site.vector("gauges.gpkg", places, name=["upper mill", "Ford"], mm=[100.0, 200.0])
+    gauges = site.vector("gauges.gpkg", places, gauge=["upper mill", "Ford"], mm=[100.0, 200.0])
     series = site.text("rain.csv", "Daily rain\n\n" + rain.to_csv(index_label="Date", sep=";", decimal=","))
-    found = site.factor(path=series, gauges=gauges, station="name", rain="max-total", over="5 days")
+    found = site.factor(path=series, gauges=gauges, station="gauge", rain="max-total", over="5 days")
     expected = rain.rolling(5).sum().max().to_numpy()
     np.testing.assert_allclose(found[10, [10, 50, 30]], [*expected, expected.mean()], rtol=1e-5)
     assert site.factor(interpolate=gauges, attribute="mm")[10, 20] == pytest.approx((100 * 9 + 200) / 10)
@@ -163,10 +202,17 @@ def test_every_factor_is_the_same_in_tiles_as_whole(site):
     factors = {
         "distance": {"distance_to": lines},
         "density": {"density_of": lines, "radius": 300},
-        "coarse": {"path": site.raster("coarse.tif", site.steepness, "EPSG:4326", transform(14.97, 45.18, 0.0006)), "focal": 5},
+        "coarse": {
+            "path": site.raster("coarse.tif", site.steepness, "EPSG:4326", transform(14.97, 45.18, 0.0006)),
+            "focal": 5,
+        },
         "rock": {"path": site.raster("rock.tif", (site.z // 40).astype("i2")), "categorical": True},
     }
-    study = {"dem": site.raster("void.tif", z), "factors": factors, "terrain": {"factors": ["multiscale", "tpi_9", "streams"]}}
+    study = {
+        "dem": site.raster("void.tif", z),
+        "factors": factors,
+        "terrain": {"factors": ["multiscale", "tpi_9", "streams"]},
+    }
     with landslip.computing(tile=37, threads=3):
         files = landslip.write_factors(study, site.out).metrics["files"]
     whole = factors_of(study)
@@ -178,7 +224,11 @@ def test_every_factor_is_the_same_in_tiles_as_whole(site):
 @pytest.mark.parametrize("name", ["distance", "flow", "density"])
 def test_cached_layers_show_no_seam_at_their_own_blocks(site, monkeypatch, name):
     lines = site.vector("lines.gpkg", [shapely.LineString([(WEST, NORTH - 300), (WEST + 2000, NORTH - 1500)])])
-    factor = {"distance": {"distance_to": lines}, "flow": {"of": "stream_distance", "focal": 7}, "density": {"density_of": lines}}[name]
+    factor = {
+        "distance": {"distance_to": lines},
+        "flow": {"of": "stream_distance", "focal": 7},
+        "density": {"density_of": lines},
+    }[name]
     whole = site.factor(**factor)
     monkeypatch.setenv("LANDSLIP_CACHE", str(site.folder / "cache"))
     monkeypatch.setattr("landslip.factors.sources.BLOCK", 32)
@@ -201,7 +251,10 @@ def test_the_cache_is_reused_never_stale_and_rebuilt_when_damaged(site, monkeypa
     site.vector("mine.shp", [shapely.Point(X[9, 9], Y[9, 9])])
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # the same size and time
     assert site.factor(distance_to=path)[9, 9] == 0
-    streams = [factors_of({"dem": site.dem, "terrain": {"factors": "streams", "stream_area": area}})["streams"].sum() for area in (2e4, 2e5)]
+    streams = [
+        factors_of({"dem": site.dem, "terrain": {"factors": "streams", "stream_area": area}})["streams"].sum()
+        for area in (2e4, 2e5)
+    ]
     assert streams[0] > streams[1]
 
 

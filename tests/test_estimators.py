@@ -53,7 +53,9 @@ def test_the_pull_loss_is_equation_2(seed):
     z /= np.linalg.norm(z, axis=1, keepdims=True)
     positives, padding, unlabelled = z[:9], z[9:12], z[12:]
     anchors, present = np.vstack([positives, padding]), np.repeat([1.0, 0.0], [9, 3])
-    assert pull_training.pull_loss(anchors, present, unlabelled, 1) == pytest.approx(equation_2(positives, unlabelled) / 9, rel=1e-5)
+    assert pull_training.pull_loss(anchors, present, unlabelled, 1) == pytest.approx(
+        equation_2(positives, unlabelled) / 9, rel=1e-5
+    )
     tripled = equation_2(positives, np.tile(unlabelled, (3, 1))) / 9
     assert pull_training.pull_loss(anchors, present, unlabelled, 3) == pytest.approx(tripled, rel=1e-5)
 
@@ -73,7 +75,9 @@ def test_out_of_bag_scores_equal_a_tree_by_tree_count(monkeypatch):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(120, 3)).astype("f4"), np.arange(120) < 40
     seen, grow = [], bagging._grow
-    monkeypatch.setattr(bagging, "_grow", lambda columns, *rest: seen.append((columns.T, grow(columns, *rest))) or seen[-1][1])
+    monkeypatch.setattr(
+        bagging, "_grow", lambda columns, *rest: seen.append((columns.T, grow(columns, *rest))) or seen[-1][1]
+    )
     with landslip.computing(threads=1):
         model = landslip.PUBagging(40, random_state=0).fit(X, y)
     votes = [[] for _ in X]

@@ -106,8 +106,16 @@ def test_a_disk_that_really_fills(site, command):
     assert cli(*command, study, "--out", site.out).returncode == 0
     before = visible(site.out)
     for size in (20_000, 200_000):
-        done = cli(*command, study, "--out", site.out, preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
-        assert (done.returncode, "Cannot write" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+        done = cli(
+            *command,
+            study,
+            "--out",
+            site.out,
+            preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        )
+        assert (done.returncode, "Cannot write" in done.stderr, "Traceback" in done.stderr) == (2, True, False), (
+            done.stderr
+        )
         assert visible(site.out) == before
 
 
@@ -139,4 +147,12 @@ def test_an_earlier_runs_extra_files_do_not_linger(site):
     landslip.run(site.study(), site.out, report=False)
     (site.out / "notes.txt").write_text("mine")
     landslip.run(site.study(), site.out, model="slope", **BARE)
-    assert set(visible(site.out)) == {"susceptibility.tif", "classes.tif", "classes.csv", "metrics.json", "run.json", "model.landslip", "notes.txt"}
+    assert set(visible(site.out)) == {
+        "susceptibility.tif",
+        "classes.tif",
+        "classes.csv",
+        "metrics.json",
+        "run.json",
+        "model.landslip",
+        "notes.txt",
+    }

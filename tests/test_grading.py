@@ -28,8 +28,12 @@ def test_one_against_one_votes_as_libsvm_does():
 def graded(site, levels, **settings):
     cells = np.random.default_rng(1).choice(site.z.size, 160, replace=False)
     places = shapely.points(*(axis.ravel()[cells] for axis in centres()))
-    path = site.vector("mines.gpkg", places, risk=np.array(["Very low", "low", "moderate", "high"])[levels.ravel()[cells]])
-    return site.study(sites={"path": path, "level": "risk", "refits": 5, **settings}, terrain={"factors": ["slope", "tpi"]})
+    path = site.vector(
+        "mines.gpkg", places, risk=np.array(["Very low", "low", "moderate", "high"])[levels.ravel()[cells]]
+    )
+    return site.study(
+        sites={"path": path, "level": "risk", "refits": 5, **settings}, terrain={"factors": ["slope", "tpi"]}
+    )
 
 
 @pytest.mark.parametrize("model", ["mlp", "svm", "svm-one-against-all"])
@@ -49,7 +53,15 @@ def test_oversampling_leaks_nothing_into_the_test_folds(site):
 
 def test_levels_from_the_landslides_around_each_site(site):
     mines = site.points(60, np.ones(SHAPE), seed=4)
-    study = site.study_file(sites={"path": site.vector("mines.gpkg", mines), "radius": 250, "breaks": [1, 3, 6], "model": "svm", "refits": 3})
+    study = site.study_file(
+        sites={
+            "path": site.vector("mines.gpkg", mines),
+            "radius": 250,
+            "breaks": [1, 3, 6],
+            "model": "svm",
+            "refits": 3,
+        }
+    )
     assert "rpss" in cli("grade", study, "--out", site.out).stdout
     around = (shapely.distance(mines[:, None], site.points()) <= 250).sum(axis=1)
     assert gpd.read_file(site.out / "sites.gpkg")["level"].tolist() == (np.digitize(around, [1, 3, 6]) + 1).tolist()

@@ -29,7 +29,13 @@ def inventory(site, path, **settings):
 def test_each_awkward_polygon_is_one_landslide_inside_its_own_outline(site):
     bowtie = shapely.Polygon(np.array([(0, 0), (90, -90), (90, 0), (0, -90)]) + XY[0])
     horseshoe = box(40, 40, 9, 9).difference(box(40, 42, 7, 5))
-    shapes = [Point(XY[1]).buffer(1), bowtie, horseshoe, box(70, 5, 2, 2).union(box(70, 30, 3, 3)), shapely.force_3d(box(5, 80, 2, 2), 700)]
+    shapes = [
+        Point(XY[1]).buffer(1),
+        bowtie,
+        horseshoe,
+        box(70, 5, 2, 2).union(box(70, 30, 3, 3)),
+        shapely.force_3d(box(5, 80, 2, 2), 700),
+    ]
     found, _ = inventory(site, site.vector("polygons.gpkg", shapes))
     assert len(found) == 5
     assert shapely.contains_xy(shapely.make_valid(shapes), found.x, found.y).all()
@@ -40,7 +46,12 @@ def test_every_dropped_row_is_counted_and_listed_with_its_reason(site):
     shapes = [MultiPoint(XY[:2]), line, None, Point(), Point(XY[2]), Point(XY[2]), Point(WEST - 500, NORTH)]
     found, notes = inventory(site, site.vector("mixed.gpkg", shapes))
     np.testing.assert_allclose(np.column_stack([found.x, found.y]), [*XY[:2], XY[1] + [50, -100], XY[2]])
-    for text in ("2 dropped, with no usable geometry (rows 3, 4)", "as duplicates (rows 6)", "off the grid (rows 7)", "1 lines"):
+    for text in (
+        "2 dropped, with no usable geometry (rows 3, 4)",
+        "as duplicates (rows 6)",
+        "off the grid (rows 7)",
+        "1 lines",
+    ):
         assert text in notes
 
 
@@ -123,11 +134,21 @@ def test_degrees_work_and_swapped_degrees_are_refused(site):
     np.testing.assert_allclose(found.x, XY[:, 0])
     for columns in (["lat", "lon"], ["y", "x"]):
         with pytest.raises(InputError, match="look swapped"):
-            inventory(site, site.text("swapped.csv", pd.DataFrame(np.column_stack([lon, lat]), columns=columns).to_csv(index=False)))
+            inventory(
+                site,
+                site.text(
+                    "swapped.csv", pd.DataFrame(np.column_stack([lon, lat]), columns=columns).to_csv(index=False)
+                ),
+            )
 
 
 def test_filters_and_years_that_cannot_be_read(site):
-    path = site.vector("typed.gpkg", site.points(6), year=["2005", "2006+", "20112", "2010", "2012", None], kind=["Slide", "slide ", "Fall", "Slide", "Flow", "Fall"])
+    path = site.vector(
+        "typed.gpkg",
+        site.points(6),
+        year=["2005", "2006+", "20112", "2010", "2012", None],
+        kind=["Slide", "slide ", "Fall", "Slide", "Flow", "Fall"],
+    )
     assert inventory(site, path, where={"KIND": "slide"})[0].rows.tolist() == [1, 2, 4]
     assert inventory(site, path, where={"kind": ["Fall", "Flow"]})[0].rows.tolist() == [3, 5, 6]
     for settings, rows in (({"where": {"year": {"min": 2006}}}, [4, 5]), ({"date": "year"}, [1, 2, 3, 4, 5, 6])):
@@ -141,7 +162,10 @@ def test_filters_and_years_that_cannot_be_read(site):
 @pytest.mark.parametrize(
     ("typed", "starts"),
     [
-        ([2006, 2006.0, "2006-10", "2006/10/08", "20061008", "8 Oct 2006"], ["2006-01-01"] * 2 + ["2006-10-01"] + ["2006-10-08"] * 3),
+        (
+            [2006, 2006.0, "2006-10", "2006/10/08", "20061008", "8 Oct 2006"],
+            ["2006-01-01"] * 2 + ["2006-10-01"] + ["2006-10-08"] * 3,
+        ),
         (["03/04/2006", "25/04/2006"], ["2006-04-03", "2006-04-25"]),
         (["03/04/2006", "04/25/2006"], ["2006-03-04", "2006-04-25"]),
         (["03/04/2006", "2006-02-30", "9999", "0"], ["NaT"] * 4),
@@ -151,7 +175,7 @@ def test_dates_are_read_only_where_they_are_certain(typed, starts):
     assert dates.periods(pd.Series(typed, dtype=object))[:, 0].astype("M8[D]").astype(str).tolist() == starts
 
 
-@pytest.mark.parametrize(("encoding", "names"), [("gbk", ["花岗岩", "页岩"]), ("latin-1", ["Grès", "Schiste à"])])
+@pytest.mark.parametrize(("encoding", "names"), [("gbk", ["花岗岩", "页岩"]), ("ISO-8859-1", ["Grès", "Schiste à"])])
 def test_a_zipped_shapefile_in_another_encoding_under_an_awkward_path(site, encoding, names):
     site.vector("rock.shp", [box(0, 0, 90, 50), box(0, 50, 90, 60)], options={"encoding": encoding}, rock=names)
     (site.folder / "rock.cpg").unlink()

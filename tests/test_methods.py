@@ -36,8 +36,11 @@ def test_nothing_leaks_when_landslides_fall_at_random(tmp_path):
     metrics = landslip.compare(study, site.out, METHODS, report=False).metrics
     assert metrics["failures"] == {}
     assert len(metrics["methods"]) == len(METHODS) + 1
-    # One method's standard error is 0.012.
-    assert {each["method"]: each["auc"]["mean"] for each in metrics["methods"] if abs(each["auc"]["mean"] - 0.5) > 0.04} == {}
+    # One method's standard error is about 0.018, as the folds share their training landslides.
+    assert np.mean([each["auc"]["mean"] for each in metrics["methods"]]) == pytest.approx(0.5, abs=0.025)
+    assert {
+        each["method"]: each["auc"]["mean"] for each in metrics["methods"] if abs(each["auc"]["mean"] - 0.5) > 0.055
+    } == {}
 
 
 @pytest.mark.parametrize("scheme", ["spatial", "holdout"])
@@ -120,11 +123,15 @@ def test_a_sampler_with_nothing_to_draw_from_says_what_to_change(site):
 
 
 def test_a_users_classifier_combines_with_a_sampler_and_an_encoding(site):
-    result = landslip.run(site.study(), site.out, model=GaussianNB(), negatives="som", encoding="certainty-factor", report=False)
+    result = landslip.run(
+        site.study(), site.out, model=GaussianNB(), negatives="som", encoding="certainty-factor", report=False
+    )
     assert result.metrics["model"] == "GaussianNB+som+certainty-factor"
     assert result.metrics["auc"] > 0.7
     landslip.predict(site.out, site.study(), site.folder / "again")
-    np.testing.assert_array_equal(*(read(folder / "susceptibility.tif") for folder in (site.out, site.folder / "again")))
+    np.testing.assert_array_equal(
+        *(read(folder / "susceptibility.tif") for folder in (site.out, site.folder / "again"))
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
@@ -134,9 +141,13 @@ def test_tuning_picks_from_the_search_space(name, monkeypatch):
 
     monkeypatch.setattr(classifiers, "SEARCH_TRIES", 2)
     X = np.random.default_rng(0).normal(size=(200, 2))
-    model = landslip.TwoClass(getattr(classifiers, name.replace("-", "_"))(), tune=True, random_state=0).fit(X, X[:, 0] > 0.8)
+    model = landslip.TwoClass(getattr(classifiers, name.replace("-", "_"))(), tune=True, random_state=0).fit(
+        X, X[:, 0] > 0.8
+    )
     chosen = model.classifier_.get_params()
-    assert all(chosen[key] in values for key, values in classifiers.SEARCH_SPACES[type(model.classifier_).__name__].items())
+    assert all(
+        chosen[key] in values for key, values in classifiers.SEARCH_SPACES[type(model.classifier_).__name__].items()
+    )
 
 
 def test_the_isolation_forest_reads_both_ways():
@@ -157,11 +168,15 @@ def test_holding_a_survey_bias_factor_recovers_the_true_ranking():
     road = np.abs(road + 0.5 * noise)  # roads follow a factor that does not matter
     truth = np.exp(1.2 * slope)
     recorded = truth * np.exp(-2.5 * road)
-    sample = table_sample(np.column_stack([slope, noise, road]), random.random(20_000) < 400 * recorded / recorded.sum())
+    sample = table_sample(
+        np.column_stack([slope, noise, road]), random.random(20_000) < 400 * recorded / recorded.sum()
+    )
     marked = replace(sample, columns=(*sample.columns[:2], Column("road", bias=True)))
 
     def agreement(sample):
-        return spearmanr(fit_method(Method(**light("auto")), sample, Screening(), 0).scores(sample.X, sample.unit), truth)[0]
+        return spearmanr(
+            fit_method(Method(**light("auto")), sample, Screening(), 0).scores(sample.X, sample.unit), truth
+        )[0]
 
     held, fitted, left_out = agreement(marked), agreement(sample), agreement(replace(sample, used=(0, 1)))
     assert held > 0.9

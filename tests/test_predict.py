@@ -17,8 +17,13 @@ STORED = Path(__file__).parent / "stored"
 
 
 def with_layers(site, rocks=("shale", "granite"), rain=0.0, **sections):
-    geology = site.vector("rock.gpkg", [box(0, 110 / len(rocks) * n, 90, 110 / len(rocks)) for n in range(len(rocks))], rock=rocks)
-    factors = {"rock": {"path": geology, "attribute": "rock"}, "rain": {"path": site.raster("rain.tif", hills(seed=4) + np.float32(rain))}}
+    geology = site.vector(
+        "rock.gpkg", [box(0, 110 / len(rocks) * n, 90, 110 / len(rocks)) for n in range(len(rocks))], rock=rocks
+    )
+    factors = {
+        "rock": {"path": geology, "attribute": "rock"},
+        "rain": {"path": site.raster("rain.tif", hills(seed=4) + np.float32(rain))},
+    }
     return site.study(factors=factors, **sections)
 
 
@@ -26,7 +31,11 @@ def with_layers(site, rocks=("shale", "granite"), rain=0.0, **sections):
 def test_a_saved_model_reproduces_its_map(site, model):
     study = with_layers(site, model=light(model), pool=2000)
     landslip.run(study, site.out, **BARE)
-    reordered = {"dem": study["dem"], "factors": dict(reversed(study["factors"].items())), "terrain": {"factors": "none"}}
+    reordered = {
+        "dem": study["dem"],
+        "factors": dict(reversed(study["factors"].items())),
+        "terrain": {"factors": "none"},
+    }
     landslip.predict(site.out / "model.landslip", reordered, site.folder / "again")
     for name in ("susceptibility.tif", "classes.tif"):
         np.testing.assert_array_equal(read(site.folder / "again" / name), read(site.out / name))
@@ -34,7 +43,9 @@ def test_a_saved_model_reproduces_its_map(site, model):
 
 def test_classes_are_matched_by_name_and_a_new_one_is_predicted_and_flagged(site):
     landslip.run(with_layers(site, ("shale", "granite", "shale", "granite", "shale")), site.out, **BARE)
-    landslip.predict(site.out, with_layers(site, ("Shale", "granite", "basalt", "granite", "shale")), site.folder / "new")
+    landslip.predict(
+        site.out, with_layers(site, ("Shale", "granite", "basalt", "granite", "shale")), site.folder / "new"
+    )
     new = np.arange(110) // 22 == 2
     scores = read(site.folder / "new/susceptibility.tif")
     np.testing.assert_array_equal(scores[:, ~new], read(site.out / "susceptibility.tif")[:, ~new])
@@ -45,7 +56,10 @@ def test_classes_are_matched_by_name_and_a_new_one_is_predicted_and_flagged(site
 def test_far_wetter_years_lie_outside_the_training(site):
     landslip.run(with_layers(site), site.out, **BARE)
     assert landslip.predict(site.out, with_layers(site), site.folder / "same").metrics["trust"]["unlike_share"] < 0.1
-    assert landslip.predict(site.out, with_layers(site, rain=600), site.folder / "wet").metrics["trust"]["unlike_share"] == 1
+    assert (
+        landslip.predict(site.out, with_layers(site, rain=600), site.folder / "wet").metrics["trust"]["unlike_share"]
+        == 1
+    )
 
 
 def test_the_dissimilarity_index_by_its_definition(site):
@@ -64,8 +78,19 @@ def test_a_mismatch_is_refused(site):
     for changes, message in [
         ({"factors": {"rock": rock, "rainfall": rain}}, "lacks the factor 'rain'. Did you mean 'rainfall'"),
         ({"factors": {"rock": rain, "rain": rain}}, "'rock' was categorical"),
-        ({"factors": {"rock": {"path": site.raster("codes.tif", np.ones(SHAPE, "u1")), "categorical": True}, "rain": rain}}, "none of the classes"),
-        ({"dem": site.raster("coarse.tif", site.z, transform=transform(width=60))}, "20 m cells, but this DEM has 60 m"),
+        (
+            {
+                "factors": {
+                    "rock": {"path": site.raster("codes.tif", np.ones(SHAPE, "u1")), "categorical": True},
+                    "rain": rain,
+                }
+            },
+            "none of the classes",
+        ),
+        (
+            {"dem": site.raster("coarse.tif", site.z, transform=transform(width=60))},
+            "20 m cells, but this DEM has 60 m",
+        ),
         ({"units": {"kind": "slope"}}, "fitted on cells, but the study maps slope units"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -75,7 +100,9 @@ def test_a_mismatch_is_refused(site):
 def test_a_survey_bias_factor_has_no_say_in_the_map(site):
     road = {"path": site.raster("road.tif", centres()[0]), "bias": True}
     landslip.run(site.study(factors={"road": road}, model=light("pu-bagging")), site.out, **BARE)
-    landslip.predict(site.out, site.study(factors={"road": site.raster("moved.tif", centres()[1])}), site.folder / "moved")
+    landslip.predict(
+        site.out, site.study(factors={"road": site.raster("moved.tif", centres()[1])}), site.folder / "moved"
+    )
     np.testing.assert_array_equal(read(site.folder / "moved/susceptibility.tif"), read(site.out / "susceptibility.tif"))
 
 
@@ -106,13 +133,16 @@ def rewritten(source, target, change):
 def test_a_damaged_or_foreign_file_is_refused_and_runs_no_code(tmp_path):
     good, bad, sprung = STORED / "auto.landslip", tmp_path / "bad.landslip", tmp_path / "sprung"
     whole, array = good.read_bytes(), io.BytesIO()
-    middle = len(whole) // 2
+    middle = whole.index(b"content.json") + 100
     for content in (b"", whole[:middle], whole[:middle] + bytes(40) + whole[middle + 40 :], pickle.dumps(Trap(sprung))):
         bad.write_bytes(content)
         with pytest.raises(ModelFileError, match="damaged, or is not a landslip model"):
             landslip.load_model(bad)
     np.save(array, np.array([Trap(sprung)]), allow_pickle=True)
-    for change in (lambda name, data: array.getvalue() if name == "0.npy" else data, lambda _, data: data.replace(b'"Link"', b'"system"')):
+    for change in (
+        lambda name, data: array.getvalue() if name == "0.npy" else data,
+        lambda _, data: data.replace(b'"Link"', b'"system"'),
+    ):
         with pytest.raises(ModelFileError, match="damaged"):
             landslip.load_model(rewritten(good, bad, change))
     assert not sprung.exists()

@@ -22,7 +22,9 @@ def test_a_dem_in_tiles_has_no_seam(site):
 def test_a_south_up_dem_keeps_its_grid_in_the_results(site):
     flipped = transform(WEST, NORTH - SHAPE[0] * SIZE, SIZE, -SIZE)
     landslip.run(site.study(), site.out, **BARE)
-    landslip.run(site.study(dem=site.raster("flipped.tif", site.z[::-1], transform=flipped)), site.folder / "up", **BARE)
+    landslip.run(
+        site.study(dem=site.raster("flipped.tif", site.z[::-1], transform=flipped)), site.folder / "up", **BARE
+    )
     with rasterio.open(site.folder / "up/susceptibility.tif") as dataset:
         assert dataset.transform == flipped
         np.testing.assert_array_equal(dataset.read(1)[::-1], read(site.out / "susceptibility.tif"))
@@ -30,11 +32,15 @@ def test_a_south_up_dem_keeps_its_grid_in_the_results(site):
 
 @pytest.mark.filterwarnings("ignore:'crs' was not provided")
 def test_no_crs_anywhere_is_one_local_grid_and_says_so(site):
-    study = site.study(dem=site.raster("local.asc", site.z, None), inventory=site.vector("local.shp", site.points(), None))
+    study = site.study(
+        dem=site.raster("local.asc", site.z, None), inventory=site.vector("local.shp", site.points(), None)
+    )
     result = landslip.run(study, site.out, validation="none")
     assert "one local grid" in result.notes[0]
     landslip.run(site.study(), site.folder / "placed", **BARE)
-    np.testing.assert_allclose(read(site.out / "susceptibility.tif"), read(site.folder / "placed/susceptibility.tif"), atol=1e-4)
+    np.testing.assert_allclose(
+        read(site.out / "susceptibility.tif"), read(site.folder / "placed/susceptibility.tif"), atol=1e-4
+    )
 
 
 def test_a_missing_custom_or_wrong_crs(site):
@@ -43,7 +49,9 @@ def test_a_missing_custom_or_wrong_crs(site):
     shifted = site.raster("custom.tif", site.z, custom, transform(WEST - 500_000))
     np.testing.assert_allclose(site.factor(path=shifted), site.z, atol=1e-3)
     wrong = site.raster("wrong.tif", site.z, "EPSG:32634")
-    with pytest.raises(InputError, match=r"misses the area. It spans x 499000 .*the area spans x 499000 .* 4[67]\d.\d km apart"):
+    with pytest.raises(
+        InputError, match=r"misses the area. It spans x 499000 .*the area spans x 499000 .* 4[67]\d.\d km apart"
+    ):
         site.factor(path=wrong)
     np.testing.assert_array_equal(site.factor(path=wrong, crs="EPSG:32633"), site.z)
     with pytest.raises(InputError, match="impossible in its CRS"):
@@ -74,7 +82,7 @@ def test_nodata_is_masked_if_declared_and_refused_if_not(site, marker, dtype):
     expected = site.z.astype(dtype).astype("f4")
     expected[7, 9] = np.nan
     np.testing.assert_array_equal(site.factor(path=site.raster("declared.tif", values, nodata=marker)), expected)
-    if np.isfinite(marker):
+    if abs(marker) < 1e39:  # beyond float32 it reads as infinite, and is masked
         for grid in (transform(), transform(WEST - 7, NORTH + 7)):  # resampling must not blur it away
             with pytest.raises(InputError, match=r"Add the line nodata = "):
                 site.factor(path=site.raster("undeclared.tif", values, transform=grid))
@@ -90,7 +98,9 @@ def test_a_marker_can_be_declared_a_measurement_and_impossible_heights_are_refus
 def test_gaps_are_mapped_reported_and_flagged(site):
     z, rain = site.z.copy(), X.astype("f4")
     z[:10, :11], rain[:, 99:] = np.nan, np.nan
-    result = landslip.run(site.study(dem=site.raster("void.tif", z), factors={"rain": site.raster("rain.tif", rain)}), site.out, **BARE)
+    result = landslip.run(
+        site.study(dem=site.raster("void.tif", z), factors={"rain": site.raster("rain.tif", rain)}), site.out, **BARE
+    )
     lacking = sum(point.x > WEST + 99 * SIZE for point in site.points())
     assert "110 cells (1.1%) have no value" in result.notes[0]
     assert any(f"'rain' has no value on 10% of the area and at {lacking} landslides" in note for note in result.notes)
@@ -136,7 +146,10 @@ def test_a_factor_made_from_the_inventory_is_caught(site, form):
     factor = {
         "distance": lambda: {"distance_to": site.inventory},
         "mask": lambda: {"path": site.raster("scars.tif", (on & (X > WEST + 300)).astype("u1"))},
-        "classes": lambda: {"path": site.raster("cover.tif", np.where(on, 14, site.z // 50 * 2 + 1).astype("u1"), nodata=0), "categorical": True},
+        "classes": lambda: {
+            "path": site.raster("cover.tif", np.where(on, 14, site.z // 50 * 2 + 1).astype("u1"), nodata=0),
+            "categorical": True,
+        },
         "gaps": lambda: {"path": site.raster("holes.tif", np.where(on, np.nan, site.z))},
     }[form]()
     with pytest.raises(InputError, match="'scars' gives the label away"):
@@ -155,7 +168,11 @@ def test_a_truncated_or_missing_raster(site):
 
 
 def test_with_no_dem_the_first_factor_gives_the_grid(site):
-    study = site.study(dem=None, factors={"steep": site.raster("steep.tif", site.steepness)}, area={"boundary": site.vector("b.gpkg", [box(0, 0, 90, 100)])})
+    study = site.study(
+        dem=None,
+        factors={"steep": site.raster("steep.tif", site.steepness)},
+        area={"boundary": site.vector("b.gpkg", [box(0, 0, 90, 100)])},
+    )
     assert landslip.run(study, site.out).metrics["auc"] > 0.75
     assert np.isfinite(read(site.out / "susceptibility.tif")).sum() == 9000
 
@@ -165,18 +182,34 @@ def test_a_dem_can_be_coarsened(site):
     np.testing.assert_allclose(found, site.z.reshape(45, 2, 55, 2).mean(axis=(1, 3)), rtol=1e-6)
 
 
-@pytest.mark.parametrize(("side", "message"), [(80_000, "6,400,000,000 cells; the limit is 1,000,000,000"), (25_000, "the limit is 400,000,000. Routing flow")])
+@pytest.mark.parametrize(
+    ("side", "message"),
+    [(80_000, "6,400,000,000 cells; the limit is 1,000,000,000"), (25_000, "the limit is 400,000,000. Routing flow")],
+)
 def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, side, message):
     resource = pytest.importorskip("resource")
     shape = {"height": side, "width": side, "count": 1, "dtype": "float32", "crs": "EPSG:32633"}
-    with rasterio.open(site.folder / "huge.tif", "w", transform=transform(width=1), sparse_ok=True, tiled=True, bigtiff="YES", **shape):
+    with rasterio.open(
+        site.folder / "huge.tif", "w", transform=transform(width=1), sparse_ok=True, tiled=True, bigtiff="YES", **shape
+    ):
         pass
     study = site.study_file(dem={"path": "huge.tif"})
-    done = cli("run", study, "--out", site.out, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)))
+    done = cli(
+        "run",
+        study,
+        "--out",
+        site.out,
+        timeout=60,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)),
+    )
     assert (done.returncode, "GiB" in done.stderr, message in done.stderr) == (2, True, True), done.stderr
 
 
 def test_kvam_has_no_crs_and_a_raster_inventory(shared, site):
     folder = shared / "data/kvam"
-    study = {"dem": folder / "dem.asc", "inventory": folder / "source.asc", "factors": {"zone": {"path": folder / "zones.asc", "categorical": True}}}
+    study = {
+        "dem": folder / "dem.asc",
+        "inventory": folder / "source.asc",
+        "factors": {"zone": {"path": folder / "zones.asc", "categorical": True}},
+    }
     assert landslip.run(study, site.out, model="logistic").metrics["landslides"] == 14

@@ -30,12 +30,17 @@ def browser():
     if not program:
         pytest.skip("needs Chromium on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking", "--disable-component-update"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+        )
 
 
 def opened(browser, path):
     page, trouble = browser.new_context(offline=True).new_page(), []
-    page.on("request", lambda request: request.url.startswith("data:") or request.url == path.as_uri() or trouble.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith("data:") or request.url == path.as_uri() or trouble.append(request.url),
+    )
     page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(str(error)))
     page.goto(path.as_uri())
@@ -74,7 +79,9 @@ def test_the_report_opens_with_held_out_figures_and_writes_its_methods(reported)
     opening = re.search(r'class="findings">(.*?)</p>', html)[1]
     assert f"{found['curve'][20]:.0%} of the held-out landslides fell in the highest-scoring 20% of the area" in opening
     assert f"Slope alone caught {found['slope_alone']['curve'][20]:.0%}" in opening
-    assert all(text in html for text in ("The model was logistic regression", "Meyer, H.", "has no value on 11% of the area"))
+    assert all(
+        text in html for text in ("The model was logistic regression", "Meyer, H.", "has no value on 11% of the area")
+    )
     assert (site.out / "map.pdf").read_bytes().startswith(b"%PDF")
     assert (site.out / "map.png").stat().st_size > 50_000
 
@@ -82,8 +89,14 @@ def test_the_report_opens_with_held_out_figures_and_writes_its_methods(reported)
 def test_even_pure_noise_on_a_huge_grid_fits_the_size_limit():
     screen, random = view.screen_grid(Grid(0, 0, 10, 10, 30_000, 30_000, None)), np.random.default_rng(0)
     noise = {name: random.random(screen.whole.shape) for name in ("score", "uncertainty")}
-    noise |= {name: random.integers(1, top, screen.whole.shape, "u1") for name, top in (("class", 11), ("applicability", 4))}
-    layers = web_map.web_map(view.View(screen, noise["score"], noise, True), legend.susceptibility_classes(10), 3e5 * random.random((10**6, 2)))
+    noise |= {
+        name: random.integers(1, top, screen.whole.shape, "u1") for name, top in (("class", 11), ("applicability", 4))
+    }
+    layers = web_map.web_map(
+        view.View(screen, noise["score"], noise, True),
+        legend.susceptibility_classes(10),
+        3e5 * random.random((10**6, 2)),
+    )
     assert len(json.dumps(layers)) < 12_500_000  # the rest of the page is under 2.5 MB
 
 

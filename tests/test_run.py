@@ -17,13 +17,19 @@ from landslip.models.fitting import fit_method
 def finished(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("run"))
     noise = site.raster("noise.tif", hills(seed=9))
-    study = site.study(model=light("auto"), factors={"noise": noise}, area={"boundary": site.vector("b.gpkg", [box(0, 0, 90, 100)])})
+    study = site.study(
+        model=light("auto"), factors={"noise": noise}, area={"boundary": site.vector("b.gpkg", [box(0, 0, 90, 100)])}
+    )
     return site, study, landslip.run(study, site.out, report=False).metrics
 
 
 def test_the_outputs_keep_the_contract(finished):
     site, _, metrics = finished
-    with rasterio.open(site.out / "susceptibility.tif") as scores, rasterio.open(site.out / "classes.tif") as classes, rasterio.open(site.dem) as dem:
+    with (
+        rasterio.open(site.out / "susceptibility.tif") as scores,
+        rasterio.open(site.out / "classes.tif") as classes,
+        rasterio.open(site.dem) as dem,
+    ):
         for raster in (scores, classes):
             assert (raster.crs, raster.transform, raster.shape) == (dem.crs, dem.transform, dem.shape)
             assert raster.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
@@ -34,7 +40,9 @@ def test_the_outputs_keep_the_contract(finished):
     assert 0 <= values[:, :100].min() < values[:, :100].max() <= 1
     breaks = [row["from"] for row in metrics["classes"]]
     np.testing.assert_array_equal(levels, np.where(np.isnan(values), 0, np.digitize(values, breaks)))
-    np.testing.assert_allclose([row["area_km2"] for row in metrics["classes"]], np.bincount(levels.ravel())[1:] * SIZE**2 / 1e6)
+    np.testing.assert_allclose(
+        [row["area_km2"] for row in metrics["classes"]], np.bincount(levels.ravel())[1:] * SIZE**2 / 1e6
+    )
     slid = site.factor(distance_to=site.inventory) == 0
     assert [row["landslides"] for row in metrics["classes"]] == np.bincount(levels[slid], minlength=6)[1:].tolist()
     assert json.loads((site.out / "metrics.json").read_text("utf-8")) == metrics
@@ -52,7 +60,10 @@ def test_the_evidence_points_at_the_true_cause(finished):
     assert curve["factor"] == "slope"
     assert spearmanr(curve["values"], curve["as_found"])[0] > 0.95
     scores = read(site.out / "susceptibility.tif")
-    for cell, sign in ((np.nanargmax(scores), 1), (site.steepness[:, :100].argmin() // 100 * 110 + site.steepness[:, :100].argmin() % 100, -1)):
+    for cell, sign in (
+        (np.nanargmax(scores), 1),
+        (site.steepness[:, :100].argmin() // 100 * 110 + site.steepness[:, :100].argmin() % 100, -1),
+    ):
         found = landslip.explain(site.out, study, *(axis.ravel()[cell] for axis in centres())).metrics
         assert found["score"] == pytest.approx(scores.ravel()[cell], abs=1e-5)
         assert "slope" in found["effects"][0]["group"]
@@ -64,7 +75,9 @@ def test_the_evidence_points_at_the_true_cause(finished):
 def test_uncertainty_falls_as_landslides_are_added(site):
     found = []
     for count in (30, 600):
-        study = site.study(inventory=site.vector(f"{count}.gpkg", site.points(count)), classes={"scheme": "equal-interval"})
+        study = site.study(
+            inventory=site.vector(f"{count}.gpkg", site.points(count)), classes={"scheme": "equal-interval"}
+        )
         stable = landslip.run(study, site.out, report=False).metrics["trust"]["stable_share"]
         found.append((read(site.out / "uncertainty.tif").mean(), stable))
     assert found[0][0] > 2 * found[1][0] > 0
@@ -78,18 +91,24 @@ def test_the_same_seed_gives_the_same_map_whatever_the_tiles_or_threads(site, mo
     for seed, threads, tile in ((1, 1, 512), (1, 3, 37), (2, 2, 512)):
         with landslip.computing(threads, tile):
             landslip.run(study, site.out, seed=seed, report=False)
-        found.append([read(site.out / f"{name}.tif") for name in ("susceptibility", "classes", "uncertainty", "dissimilarity")])
+        found.append(
+            [read(site.out / f"{name}.tif") for name in ("susceptibility", "classes", "uncertainty", "dissimilarity")]
+        )
     np.testing.assert_array_equal(found[0], found[1])
     assert not np.array_equal(found[0][0], found[2][0])
 
 
 def test_the_written_map_keeps_the_out_of_bag_rule(site):
-    study = landslip.load_study(site.study(model=light("pu-bagging"), inventory=site.vector("many.gpkg", site.points(2000))))
+    study = landslip.load_study(
+        site.study(model=light("pu-bagging"), inventory=site.vector("many.gpkg", site.points(2000)))
+    )
     landslip.run(study, site.out, **BARE)
     _, sample, _ = loaded(study)
     fitted, mapped = fit_method(study.model, sample, study.screening, 0), read(site.out / "susceptibility.tif").ravel()
     np.testing.assert_array_equal(mapped[fitted.units], fitted.out_of_bag)
-    assert (mapped[sample.unit] / fitted.scorer(sample.X).clip(1e-9))[sample.unlabelled & (mapped > 0.2)].mean() == pytest.approx(1 / (1 - 2000 / 7900), rel=0.06)
+    assert (mapped[sample.unit] / fitted.scorer(sample.X).clip(1e-9))[
+        sample.unlabelled & (mapped > 0.2)
+    ].mean() == pytest.approx(1 / (1 - 2000 / 7900), rel=0.06)
 
 
 def test_training_uses_only_the_surveyed_part_but_all_is_mapped(site):
@@ -97,7 +116,10 @@ def test_training_uses_only_the_surveyed_part_but_all_is_mapped(site):
     result = landslip.run(site.study(area=area), site.out, **BARE)
     _, sample, _ = loaded(site.study(area=area))
     assert (sample.unit % SHAPE[1]).max() == 54
-    assert any(f"{80 - result.metrics['landslides']} dropped, outside the mapped or surveyed area" in note for note in result.notes)
+    assert any(
+        f"{80 - result.metrics['landslides']} dropped, outside the mapped or surveyed area" in note
+        for note in result.notes
+    )
     assert np.isfinite(read(site.out / "susceptibility.tif")).all()
 
 
@@ -105,10 +127,14 @@ def test_the_pool_is_bounded_and_stands_for_the_whole_area(site):
     _, sample, _ = loaded(site.study(pool=2000))
     assert len(sample) == pytest.approx(2060, rel=0.07)
     assert sample.area.sum() == pytest.approx(site.z.size * SIZE**2, rel=0.07)
-    assert np.average(sample.slope, weights=sample.area) == pytest.approx(factors_of(site.study())["slope"].mean(), rel=0.03)
+    assert np.average(sample.slope, weights=sample.area) == pytest.approx(
+        factors_of(site.study())["slope"].mean(), rel=0.03
+    )
 
 
-@pytest.mark.parametrize(("classes", "shares"), [({"scheme": "quantiles", "count": 4}, [0.25] * 4), ({"breaks": [0.3, 0.7]}, None)])
+@pytest.mark.parametrize(
+    ("classes", "shares"), [({"scheme": "quantiles", "count": 4}, [0.25] * 4), ({"breaks": [0.3, 0.7]}, None)]
+)
 def test_class_settings(site, classes, shares):
     rows = landslip.run(site.study(classes=classes), site.out, **BARE).metrics["classes"]
     expected = shares or np.histogram(read(site.out / "susceptibility.tif"), [0, 0.3, 0.7, 1])[0] / site.z.size

@@ -25,7 +25,9 @@ def test_correlations_and_vif_against_their_definitions():
     np.testing.assert_allclose(plain.correlations(), np.corrcoef(X.T), atol=1e-6)
     np.testing.assert_allclose(ranked.correlations(), stats.spearmanr(X)[0], atol=1e-6)
     X = X.astype(float)
-    explained = [LinearRegression().fit(np.delete(X, i, 1), X[:, i]).score(np.delete(X, i, 1), X[:, i]) for i in range(5)]
+    explained = [
+        LinearRegression().fit(np.delete(X, i, 1), X[:, i]).score(np.delete(X, i, 1), X[:, i]) for i in range(5)
+    ]
     np.testing.assert_allclose(plain.inflation(range(5)), 1 / (1 - np.array(explained)), rtol=1e-4)
 
 
@@ -34,14 +36,18 @@ def test_classes_and_angles_are_not_treated_as_numbers():
     first, angle = random.integers(4, size=2000), random.uniform(0, 360, 2000)
     second = np.where(random.random(2000) < 0.6, np.array([2, 0, 1, 0])[first], random.integers(3, size=2000))
     X = np.column_stack([first, second, angle, np.cos(np.radians(angle))])
-    found = screening.Association.of(table_sample(X, first == 9, ["class", "class", "angle", "number"]), range(4)).correlations()
+    found = screening.Association.of(
+        table_sample(X, first == 9, ["class", "class", "angle", "number"]), range(4)
+    ).correlations()
     assert found[0, 1] == pytest.approx(stats.contingency.association(pd.crosstab(first, second)))
     assert found[2, 3] == pytest.approx(1, abs=1e-5)
 
 
 def test_gain_ratio_against_mutual_information():
     table = np.array([[30, 5, 15], [10, 30, 10]])
-    assert screening.gain_ratio(*table) == pytest.approx(mutual_info_score(None, None, contingency=table) / stats.entropy(table.sum(axis=0)))
+    assert screening.gain_ratio(*table) == pytest.approx(
+        mutual_info_score(None, None, contingency=table) / stats.entropy(table.sum(axis=0))
+    )
 
 
 def test_the_less_important_of_a_redundant_set_is_dropped():

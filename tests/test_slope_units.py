@@ -32,7 +32,9 @@ def awkward(kind, seed):
 
 
 @pytest.mark.parametrize("settings", [{}, {"min_area": 20_000, "max_variance": 0.1}, {"threshold": 100_000}], ids=str)
-@pytest.mark.parametrize(("seed", "kind"), list(enumerate(["hills", "hills", "sea", "lake and steps", "voids", "flat", "degrees"])))
+@pytest.mark.parametrize(
+    ("seed", "kind"), list(enumerate(["hills", "hills", "sea", "lake and steps", "voids", "flat", "degrees"]))
+)
 def test_the_units_tile_the_area(site, seed, kind, settings):
     z, grid = awkward(kind, seed), transform(10, 60, 0.0003) if kind == "degrees" else transform()
     dem = site.raster("terrain.tif", z, "EPSG:4326" if kind == "degrees" else "EPSG:32633", grid)
@@ -45,7 +47,9 @@ def test_the_units_tile_the_area(site, seed, kind, settings):
     np.testing.assert_allclose(units["area_m2"], units.to_crs("ESRI:54034").area, rtol=3e-3)
     assert units["area_m2"].min() >= metrics["settings"].get("min_area", 20_000) / 2
     labels = features.rasterize(zip(units.geometry, units["unit"]), z.shape, transform=grid)
-    wide = [ndimage.binary_opening(labels == unit, np.ones((2, 2))).sum() / (labels == unit).sum() for unit in units["unit"]]
+    wide = [
+        ndimage.binary_opening(labels == unit, np.ones((2, 2))).sum() / (labels == unit).sum() for unit in units["unit"]
+    ]
     assert min(wide) > 0.75
     assert np.average(wide, weights=units["area_m2"]) > 0.99
 
@@ -53,11 +57,13 @@ def test_the_units_tile_the_area(site, seed, kind, settings):
 def test_a_valley_is_cut_along_its_stream_and_a_ridge_along_its_crest(site):
     x, y = (axis - axis.min() for axis in centres())
     z = 0.4 * np.abs((x + 410) % 1100 - 550) + 0.05 * y  # two valleys, running south
-    landslip.make_slope_units(site.raster("valleys.tif", z.astype("f4")), site.folder / "units.gpkg", min_area=100_000, max_variance=0.1)
+    landslip.make_slope_units(
+        site.raster("valleys.tif", z.astype("f4")), site.folder / "units.gpkg", min_area=100_000, max_variance=0.1
+    )
     units = gpd.read_file(site.folder / "units.gpkg")
     labels = features.rasterize(zip(units.geometry, units["unit"]), z.shape, transform=transform())
     east = np.gradient(z, axis=1)
-    assert all(abs(np.sign(east[labels == unit]).mean()) > 0.85 for unit in units["unit"])
+    assert all(abs(np.sign(east[(labels == unit) & (np.abs(east) > 0.1)]).mean()) > 0.97 for unit in units["unit"])
 
 
 def test_the_reported_choice_and_variance_can_be_reproduced(site):
@@ -89,10 +95,14 @@ def test_a_run_on_slope_units_writes_true_summaries_rasters_and_a_style(site):
         assert unit["aspect"] == pytest.approx(stats.circmean(cells["aspect"][inside], 360), abs=0.01)
         assert unit["rock"] == stats.mode(rock[inside]).mode
     assert units["landslides"].sum() == 80
-    np.testing.assert_allclose([row["area_share"] for row in metrics["classes"]], units.groupby("class")["area_m2"].sum() / rock.size / SIZE**2)
+    np.testing.assert_allclose(
+        [row["area_share"] for row in metrics["classes"]], units.groupby("class")["area_m2"].sum() / rock.size / SIZE**2
+    )
     with closing(sqlite3.connect(site.out / "units.gpkg")) as database:
         ((qml,),) = database.execute("select styleQML from layer_styles where useAsDefault and f_table_name = 'units'")
-    assert [each.get("label") for each in ElementTree.fromstring(qml).iter("category")] == [row["name"] for row in metrics["classes"]]
+    assert [each.get("label") for each in ElementTree.fromstring(qml).iter("category")] == [
+        row["name"] for row in metrics["classes"]
+    ]
     landslip.predict(site.out, study | {"units": {}}, site.folder / "again")
     np.testing.assert_array_equal(read(site.folder / "again/classes.tif"), read(site.out / "classes.tif"))
 
@@ -100,7 +110,9 @@ def test_a_run_on_slope_units_writes_true_summaries_rasters_and_a_style(site):
 @pytest.mark.parametrize("scheme", ["spatial", "random", "holdout", "date"])
 def test_every_model_sampler_and_scheme_works_on_slope_units(site, scheme):
     path = site.vector("dated.gpkg", site.points(), year=2000 + np.arange(80) % 3)
-    study = site.study(units=SMALL, inventory={"path": path, "date": "year"}, validation={"scheme": scheme, "folds": 2, "repeats": 2})
+    study = site.study(
+        units=SMALL, inventory={"path": path, "date": "year"}, validation={"scheme": scheme, "folds": 2, "repeats": 2}
+    )
     methods = [light("logistic", negatives=name, buffer=60, low_slope=12) for name in names.NEGATIVES]
     methods += [light(name) for name in (names.MODELS if scheme == "spatial" else ["pu-bagging", "certainty-factor"])]
     metrics = landslip.compare(study, site.out, methods, report=False).metrics
@@ -109,12 +121,16 @@ def test_every_model_sampler_and_scheme_works_on_slope_units(site, scheme):
 
 
 def squares(site, **columns):
-    return site.vector("own.gpkg", [box(row, col, 5, 5) for row in range(0, 90, 5) for col in range(0, 110, 5)], **columns)
+    return site.vector(
+        "own.gpkg", [box(row, col, 5, 5) for row in range(0, 90, 5) for col in range(0, 110, 5)], **columns
+    )
 
 
 def test_own_polygons_with_rasters_including_tiny_and_outlying_ones(site):
     shapes = [*gpd.read_file(squares(site)).geometry[1:], box(1.1, 1.1, 0.2, 0.2), box(0, 200, 5, 5)]
-    result = landslip.run(site.study(units={"path": site.vector("more.gpkg", shapes, score=["mine"] * len(shapes))}), site.out, **BARE)
+    result = landslip.run(
+        site.study(units={"path": site.vector("more.gpkg", shapes, score=["mine"] * len(shapes))}), site.out, **BARE
+    )
     units = gpd.read_file(site.out / "units.gpkg", layer="units")
     assert units["elevation"].iloc[0] == pytest.approx(site.z[:5, 5:10].mean())
     assert units["elevation"].iloc[-2] == pytest.approx(site.z[1, 1])
@@ -129,7 +145,9 @@ def test_own_polygons_with_columns_take_a_label_or_an_inventory(site):
     path = squares(site, steep=slope, slides=counts)
     labelled = landslip.run({"units": {"path": path, "label": "slides"}}, site.out, model="logistic").metrics
     pointed = {"units": {"path": path, "columns": ["steep"]}, "inventory": site.inventory}
-    assert landslip.run(pointed, site.out, model="logistic", report=False).metrics["auc"] == pytest.approx(labelled["auc"])
+    assert landslip.run(pointed, site.out, model="logistic", report=False).metrics["auc"] == pytest.approx(
+        labelled["auc"]
+    )
     assert labelled["auc"] > 0.7
     with pytest.raises(InputError, match="'slides' gives the label away"):
         landslip.run({"units": path, "inventory": site.inventory}, site.out)
@@ -143,7 +161,9 @@ def test_a_table_alone_is_validated_and_scored_and_its_text_stays_text(tmp_path,
     slope, rock = random.uniform(0, 45, 400), random.choice(["shale", "=1+1", "granite"], 400)
     label = np.where(random.random(400) < slope / 90 * (1 + (rock == "shale")), "yes", "no").astype(object)
     label[:5] = None
-    table = pd.DataFrame({"ID": np.arange(400), "Slope": slope, "@rock": rock, "height": -slope * random.random(400), "slid": label})
+    table = pd.DataFrame(
+        {"ID": np.arange(400), "Slope": slope, "@rock": rock, "height": -slope * random.random(400), "slid": label}
+    )
     if form == "placed":
         table[["X", "Y"]] = random.uniform(0, 9000, (400, 2))
     path = tmp_path / ("table.xlsx" if form == "xlsx" else "table.csv")
@@ -164,11 +184,16 @@ def test_a_table_alone_is_validated_and_scored_and_its_text_stays_text(tmp_path,
     assert scored["score"].between(0, 1).all()
     assert set(scored["'@rock"]) == {"shale", "'=1+1", "granite"}
     np.testing.assert_allclose(scored["height"], table["height"])
-    assert {each["method"] for each in landslip.compare(study, site.out, ["svm"]).metrics["methods"]} == {"svm", "slope"}
+    assert {each["method"] for each in landslip.compare(study, site.out, ["svm"]).metrics["methods"]} == {
+        "svm",
+        "slope",
+    }
 
 
 def test_kaghan_units_beat_r_watersheds_half_basins(shared, tmp_path):
-    found = landslip.make_slope_units(shared / "data/kaghan/AW3D30.tif", tmp_path / "units.gpkg", min_area=105_000, max_variance=0.15)
+    found = landslip.make_slope_units(
+        shared / "data/kaghan/AW3D30.tif", tmp_path / "units.gpkg", min_area=105_000, max_variance=0.15
+    )
     assert found.metrics["quality"]["units"] == pytest.approx(2070, rel=0.05)
     assert found.metrics["quality"]["variance"] < 0.125
     assert found.metrics["quality"]["smallest_area"] >= 25_000
@@ -182,8 +207,17 @@ def test_nagaland_and_hong_kong(shared, tmp_path):
     true_area = gpd.read_file(units["path"]).to_crs("ESRI:54034").area.sum() / 1e6
     assert sum(row["area_km2"] for row in labelled["classes"]) == pytest.approx(true_area, rel=1e-3)
     units["ignore"].append("y")
-    assert landslip.run({"units": units, "inventory": folder / "landslide_points.shp"}, tmp_path, model="logistic", **BARE).metrics["landslides"] > 140
-    table = {"path": shared / "data/hongkong/samples_HK_noTS.csv", "label": "label", "categorical": ["land use", "lithology"]}
+    assert (
+        landslip.run(
+            {"units": units, "inventory": folder / "landslide_points.shp"}, tmp_path, model="logistic", **BARE
+        ).metrics["landslides"]
+        > 140
+    )
+    table = {
+        "path": shared / "data/hongkong/samples_HK_noTS.csv",
+        "label": "label",
+        "categorical": ["land use", "lithology"],
+    }
     metrics = landslip.run({"table": table}, tmp_path, model="logistic", report=False).metrics
     assert (len(metrics["factors"]), metrics["units"]["mapped"]) == (14, 17_093)
     assert metrics["validation"]["spatial"]["roc_auc"]["mean"] > 0.8

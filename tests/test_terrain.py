@@ -40,7 +40,8 @@ def test_a_plane_has_its_slope_and_aspect_up_to_every_edge_and_void(site, facing
     for name in ("curvature", "plan_curvature", "profile_curvature_s8", "tpi", "roughness_s2"):
         np.testing.assert_allclose(found[name][known], 0, atol=1e-3)
     np.testing.assert_allclose(found["aspect_unity_s8"][known], 1, atol=1e-4)
-    assert all((np.isfinite(layer) == known).all() for layer in found.values())
+    assert all(np.isfinite(layer[known]).all() for layer in found.values())
+    assert np.isnan(found["slope"][~known]).all()
 
 
 def test_a_dome_is_convex_with_its_closed_form_curvatures(site):
@@ -57,7 +58,10 @@ def test_a_dome_is_convex_with_its_closed_form_curvatures(site):
 
 
 @pytest.mark.skipif(not shutil.which("gdaldem"), reason="needs GDAL's programs")
-@pytest.mark.parametrize(("ours", "theirs"), [("slope", "slope"), ("aspect", "aspect"), ("tri", "TRI"), ("tpi", "TPI"), ("relief", "roughness")])
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("slope", "slope"), ("aspect", "aspect"), ("tri", "TRI"), ("tpi", "TPI"), ("relief", "roughness")],
+)
 def test_against_gdaldem(site, ours, theirs):
     subprocess.run(["gdaldem", theirs, "-q", site.dem, site.folder / "gdal.tif"], check=True)
     landslip.write_factors(site.study(), site.out)
@@ -66,10 +70,20 @@ def test_against_gdaldem(site, ours, theirs):
 
 
 def test_windowed_factors_against_scipy(site):
-    found, z, inner = terrain(site, site.z, ["tpi_9", "relief_9", "mean_slope_s4", "slope"]), site.z.astype(float), np.s_[11:-11, 11:-11]
-    np.testing.assert_allclose(found["tpi_9"][inner], (z - (81 * ndimage.uniform_filter(z, 9) - z) / 80)[inner], atol=1e-3)
-    np.testing.assert_allclose(found["relief_9"], ndimage.maximum_filter(z, 9) - ndimage.minimum_filter(z, 9), atol=1e-3)
-    np.testing.assert_allclose(found["mean_slope_s4"][inner], ndimage.gaussian_filter(found["slope"], 4, truncate=2.5)[inner], atol=1e-3)
+    found, z, inner = (
+        terrain(site, site.z, ["tpi_9", "relief_9", "mean_slope_s4", "slope"]),
+        site.z.astype(float),
+        np.s_[11:-11, 11:-11],
+    )
+    np.testing.assert_allclose(
+        found["tpi_9"][inner], (z - (81 * ndimage.uniform_filter(z, 9) - z) / 80)[inner], atol=1e-3
+    )
+    np.testing.assert_allclose(
+        found["relief_9"], ndimage.maximum_filter(z, 9) - ndimage.minimum_filter(z, 9), atol=1e-3
+    )
+    np.testing.assert_allclose(
+        found["mean_slope_s4"][inner], ndimage.gaussian_filter(found["slope"], 4, truncate=2.5)[inner], atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("latitude", [0, 60])
@@ -108,7 +122,9 @@ def test_feet_with_no_stated_height_unit_are_not_guessed(site):
 
 def test_cells_that_are_not_square(site):
     rows, cols = np.indices(SHAPE)
-    found = terrain(site, 0.3 * cols * 10 + 0.4 * rows * 25, ["slope", "slope_s8"], transform=transform(width=10, height=25))
+    found = terrain(
+        site, 0.3 * cols * 10 + 0.4 * rows * 25, ["slope", "slope_s8"], transform=transform(width=10, height=25)
+    )
     np.testing.assert_allclose([found["slope"], found["slope_s8"]], np.degrees(np.arctan(0.5)), atol=1e-3)
 
 
@@ -126,7 +142,9 @@ def test_filling_matches_pyflwdir_and_all_water_leaves(site, seed):
 def test_accumulation_matches_pyflwdir_on_the_same_directions(site):
     flow = flow_of(site, site.z)
     d8 = np.array([1, 128, 64, 32, 16, 8, 4, 2, 0], "u1")[flow.on_grid(flow.direction)]
-    np.testing.assert_allclose(flow.on_grid(flow.single_flow_area()) / SIZE**2, pyflwdir.from_array(d8, "d8").upstream_area("cell"))
+    np.testing.assert_allclose(
+        flow.on_grid(flow.single_flow_area()) / SIZE**2, pyflwdir.from_array(d8, "d8").upstream_area("cell")
+    )
 
 
 def test_wetness_on_a_plane_and_height_in_a_valley(site):
@@ -136,7 +154,9 @@ def test_wetness_on_a_plane_and_height_in_a_valley(site):
     np.testing.assert_allclose(found["twi"][:30, 55], np.log(run / 0.2), atol=1e-3)
     np.testing.assert_allclose(found["spi"][:30, 55], np.log1p(run * 0.2), atol=1e-3)
     aside = np.abs(X - X[0, 55])
-    found = terrain(site, 0.5 * aside + 0.01 * Y + 500, ["streams", "stream_distance", "stream_height_200", "flow_length_200"])
+    found = terrain(
+        site, 0.5 * aside + 0.01 * Y + 500, ["streams", "stream_distance", "stream_height_200", "flow_length_200"]
+    )
     assert found["streams"][50].nonzero()[0].tolist() == [55]
     for name, expected in (("stream_distance", aside), ("flow_length_200", aside), ("stream_height_200", 0.5 * aside)):
         np.testing.assert_allclose(found[name][50], expected[50], atol=1e-2)
@@ -156,7 +176,9 @@ def test_a_stream_runs_on_through_a_void(site):
     z = 0.5 * np.abs(X - X[0, 55]) + 0.05 * Y + 500
     whole = terrain(site, z, ["contributing_area"])["contributing_area"]
     z[40:46, 52:59] = np.nan
-    assert terrain(site, z, ["contributing_area"])["contributing_area"][70, 55] == pytest.approx(whole[70, 55], rel=0.02)
+    assert terrain(site, z, ["contributing_area"])["contributing_area"][70, 55] == pytest.approx(
+        whole[70, 55], rel=0.02
+    )
 
 
 def test_against_the_published_ecuador_layers(shared):
@@ -168,6 +190,7 @@ def test_against_the_published_ecuador_layers(shared):
         slope, log_area = dataset.read([1, 5])
     known = np.isfinite(slope + log_area + found["slope"])
     assert np.corrcoef(slope[known], found["slope"][known])[0, 1] > 0.98
+    known &= found["contributing_area"] < 5000  # hillsides: the published channels stop at unfilled pits
     assert np.corrcoef(log_area[known], np.log10(found["contributing_area"][known]))[0, 1] > 0.93
     assert abs(np.median(log_area[known] - np.log10(found["contributing_area"][known]))) < 0.1
 

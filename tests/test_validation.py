@@ -41,7 +41,9 @@ def test_measures_against_scikit_learn_and_equation_10(seed):
     assert measures["producer_accuracy"] == (scores[slid] >= 0.5).mean()
     assert measures["area_above_half"] == (scores >= 0.5).mean()
     steep = scores >= 0.3
-    assert measures["auc_without_flats"] == pytest.approx((rankdata(scores[steep])[slid[steep]].mean() - 0.5) / steep.sum())
+    assert measures["auc_without_flats"] == pytest.approx(
+        (rankdata(scores[steep])[slid[steep]].mean() - 0.5) / steep.sum()
+    )
     assert np.trapezoid(found.curve(), dx=0.01) == pytest.approx(measures["auc"], abs=2e-3)
 
 
@@ -57,7 +59,9 @@ def test_the_papers_class_table_and_skill_score():
     assert figures["landslides_per_100_km2"][0] == pytest.approx(41.7, abs=0.05)
     assert figures["frequency_ratio"][0] == pytest.approx(4.07, abs=0.005)
     assert skill(0.455, 0.604) == pytest.approx(0.25, abs=0.005)
-    assert ranked_probability_score(np.array([[0.1, 0.2, 0.3, 0.4]]), np.array([2])) == pytest.approx(0.01 + 0.09 + 0.16)
+    assert ranked_probability_score(np.array([[0.1, 0.2, 0.3, 0.4]]), np.array([2])) == pytest.approx(
+        0.01 + 0.09 + 0.16
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -65,12 +69,16 @@ def test_spatial_folds_are_balanced_compact_and_complete(seed):
     random = np.random.default_rng(seed)
     xy = np.indices((60, 60)).reshape(2, -1).T * 30.0
     near_corner = np.exp(-np.hypot(*xy.T) / 300)
-    sample = table_sample(xy, np.isin(np.arange(3600), random.choice(3600, 53, False, near_corner / near_corner.sum())), xy=xy)
+    sample = table_sample(
+        xy, np.isin(np.arange(3600), random.choice(3600, 53, False, near_corner / near_corner.sum())), xy=xy
+    )
     splits = make_splits(sample, Validation(), "spatial", 0)
     assert (sum(split.held for split in splits) == 1).all()
     assert {int(split.held[sample.landslides].sum()) for split in splits} <= {10, 11}
     for split in splits:
-        assert not shapely.contains_xy(shapely.MultiPoint(xy[split.held]).convex_hull.buffer(-1), *xy[~split.held].T).any()
+        assert not shapely.contains_xy(
+            shapely.MultiPoint(xy[split.held]).convex_hull.buffer(-1), *xy[~split.held].T
+        ).any()
 
 
 @pytest.mark.parametrize("scheme", ["spatial", "random", "holdout", "date"])
@@ -88,7 +96,9 @@ def test_all_the_cells_of_a_landslide_stay_on_one_side(site, scheme):
 def test_a_split_by_date_fits_on_earlier_landslides_and_tests_on_later(site):
     steep, gentle = site.points(60), site.points(40, np.exp(-3 * site.steepness / site.steepness.std()))
     path = site.vector("dated.gpkg", [*steep, *gentle], when=["2003"] * 59 + ["2004+"] + ["2011-06-01"] * 40)
-    result = landslip.run(site.study(inventory={"path": path, "date": "when"}), site.out, validation="date", report=False)
+    result = landslip.run(
+        site.study(inventory={"path": path, "date": "when"}), site.out, validation="date", report=False
+    )
     found = result.metrics["validation"]["date"]
     assert (sum(found["landslides"]), found["test_from"]) == (40, "2011-06-01")
     assert result.metrics["auc"] < 0.3  # the rule turned round, and the model cannot have known
@@ -107,16 +117,25 @@ def test_paired_intervals_hold_their_level_when_landslides_cluster():
     xy, wrong = np.indices((80, 80)).reshape(2, -1).T * 1.0, 0
     for seed in range(150):
         random = np.random.default_rng(seed)
-        rate, first, second = (ndimage.gaussian_filter(random.normal(size=(80, 80)), 2, mode="wrap").ravel() for _ in range(3))
+        rate, first, second = (
+            ndimage.gaussian_filter(random.normal(size=(80, 80)), 2, mode="wrap").ravel() for _ in range(3)
+        )
         sample = table_sample(xy, rate > np.quantile(rate, 0.94), xy=xy)
         bench = Bench(sample, make_splits(sample, Validation(), "random", 0))
-        first, second = (bench.judge([{"scores": scores[split.held]} for split in bench.splits]) for scores in (first, second))
+        first, second = (
+            bench.judge([{"scores": scores[split.held]} for split in bench.splits]) for scores in (first, second)
+        )
         wrong += first.lead_over(second)["distinct"]
     assert 1 <= wrong <= 15  # 5% is 7.5; treating each landslide as independent gives about half of them
 
 
 def test_compare_ranks_keeps_the_floor_and_survives_a_failure(site):
-    methods = ["logistic", "svm+som-ocsvm", {"name": "logistic", "label": "twin"}, {"name": "svm", "negatives": "buffer", "buffer": 1e6}]
+    methods = [
+        "logistic",
+        "svm+som-ocsvm",
+        {"name": "logistic", "label": "twin"},
+        {"name": "svm", "negatives": "buffer", "buffer": 1e6},
+    ]
     metrics = landslip.compare(site.study(), site.out, methods).metrics
     table = pd.read_csv(site.out / "compare.csv").set_index("method")
     assert set(table.index) == {"logistic", "twin", "svm+som-ocsvm", "slope"}
@@ -126,11 +145,15 @@ def test_compare_ranks_keeps_the_floor_and_survives_a_failure(site):
     assert (twins["interval"], twins["distinct"]) == ([0, 0], False)
     assert table.loc["svm+som-ocsvm", "auc_on_own_negatives"] > table.loc["svm+som-ocsvm", "auc"]
     assert json.loads((site.out / "compare.json").read_text("utf-8"))["methods"] == metrics["methods"]
-    assert table.loc["logistic", "auc"] == pytest.approx(landslip.run(site.study(), site.out, report=False).metrics["auc"])
+    assert table.loc["logistic", "auc"] == pytest.approx(
+        landslip.run(site.study(), site.out, report=False).metrics["auc"]
+    )
 
 
 def test_the_headline_never_counts_training_landslides(site):
-    study = site.study(inventory=site.vector("random.gpkg", site.points(300, np.ones(SHAPE))), model=light("pu-bagging"))
+    study = site.study(
+        inventory=site.vector("random.gpkg", site.points(300, np.ones(SHAPE))), model=light("pu-bagging")
+    )
     metrics = landslip.run(study, site.out, report=False).metrics
     assert metrics["success_rate"]["auc"] > 0.95
     assert metrics["auc"] == pytest.approx(0.5, abs=0.05)
@@ -147,5 +170,7 @@ def test_evaluate_gives_the_exact_figures_for_a_map_made_elsewhere(site):
     assert metrics["slope_alone_auc"] > 0.8
     classes = landslip.evaluate(site.out / "classes.tif", later).metrics
     assert "producer_accuracy" not in classes
-    assert [row["landslides"] for row in classes["classes"]] == np.bincount(read(site.out / "classes.tif")[slid], minlength=6)[1:].tolist()
+    assert [row["landslides"] for row in classes["classes"]] == np.bincount(
+        read(site.out / "classes.tif")[slid], minlength=6
+    )[1:].tolist()
     assert classes["left_auc"] < classes["auc"] < classes["right_auc"]

@@ -91,9 +91,7 @@ def _refit(study: Study, sample: Sample, number: int) -> Fitted:
 
 
 def refits(study: Study, sample: Sample, spread: Spread) -> list[Fitted]:
-    return list(
-        spread(partial(_refit, study, sample), range(study.validation.refits), "Refitting for uncertainty")
-    )
+    return list(spread(partial(_refit, study, sample), range(study.validation.refits), "Refitting for uncertainty"))
 
 
 def training_fit(sample: Sample, scores: np.ndarray) -> dict[str, Any]:
@@ -127,7 +125,5 @@ def response_curves(
     fitted: Fitted, sample: Sample, scores: np.ndarray, groups: list[tuple[int, ...]]
 ) -> list[dict[str, Any]]:
     """One for the leading factor of each of the first groups."""
-    leaders = [
-        members[0] for members in groups if members[0] in fitted.used and not sample.columns[members[0]].bias
-    ]
+    leaders = [members[0] for members in groups if members[0] in fitted.used and not sample.columns[members[0]].bias]
     return [response_curve(fitted.scorer, sample, scores, index) for index in leaders[:MOST_CURVES]]

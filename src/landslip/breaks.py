@@ -16,13 +16,9 @@ def _natural(values: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Fisher's exact optimum. Past NATURAL_BINS distinct values, a break can fall only between bins."""
     starts = np.arange(len(values))
     if len(values) > NATURAL_BINS:
-        starts = np.unique(
-            np.searchsorted(values, np.linspace(values[0], values[-1], NATURAL_BINS, endpoint=False))
-        )
+        starts = np.unique(np.searchsorted(values, np.linspace(values[0], values[-1], NATURAL_BINS, endpoint=False)))
     ends = np.append(starts, len(values))
-    mass, moment = (
-        np.append(0, np.cumsum(terms))[ends] for terms in (weights, weights * (values - values.mean()))
-    )
+    mass, moment = (np.append(0, np.cumsum(terms))[ends] for terms in (weights, weights * (values - values.mean())))
     # The least variance within classes is the greatest sum of (class total)² / (class weight).
     span = mass - mass[:, None]
     gain = np.where(span > 0, (moment - moment[:, None]) ** 2 / np.where(span > 0, span, 1), -np.inf)
@@ -37,9 +33,7 @@ def _natural(values: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     return values[ends[cuts[:0:-1]]]
 
 
-def class_breaks(
-    values: np.ndarray, count: int, scheme: str, weights: np.ndarray | None = None
-) -> np.ndarray:
+def class_breaks(values: np.ndarray, count: int, scheme: str, weights: np.ndarray | None = None) -> np.ndarray:
     """The inner breaks. There are fewer than `count` - 1 where the values cannot fill so many classes."""
     values, weights = _weighted_values(values, weights)
     if len(values) < 2:

@@ -50,9 +50,7 @@ class Window(NamedTuple):
 
     def split(self, height: int, width: int) -> list["Window"]:
         return [
-            Window(
-                self.row + row, self.col + col, min(height, self.height - row), min(width, self.width - col)
-            )
+            Window(self.row + row, self.col + col, min(height, self.height - row), min(width, self.width - col))
             for row in range(0, self.height, height)
             for col in range(0, self.width, width)
         ]

@@ -26,6 +26,4 @@ def susceptibility_classes(count: int) -> Classes:
     red, green, blue = (
         np.interp(steps, range(len(_RAMP)), channel).round().astype(int).tolist() for channel in _RAMP.T
     )
-    return tuple(
-        zip(_NAMES.get(count) or [f"class {number}" for number in range(1, count + 1)], zip(red, green, blue))
-    )
+    return tuple(zip(_NAMES.get(count) or [f"class {number}" for number in range(1, count + 1)], zip(red, green, blue)))

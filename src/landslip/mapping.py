@@ -9,7 +9,6 @@ import numpy as np
 from landslip import legend, progress
 from landslip.breaks import class_breaks
 from landslip.evidence.applicability import Applicability
-from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import Step, score
 from landslip.storage.checkpoints import Checkpoints
 from landslip.storage.outputs import Outputs
@@ -25,9 +24,7 @@ def products(classes: int = 5, uncertainty: bool = True, applicability: bool = T
         Product("classes.tif", "class", "susceptibility class", legend.susceptibility_classes(classes)),
     ]
     if uncertainty:
-        chosen.append(
-            Product("uncertainty.tif", "uncertainty", "standard deviation of the score over refits")
-        )
+        chosen.append(Product("uncertainty.tif", "uncertainty", "standard deviation of the score over refits"))
     if applicability:
         chosen.append(Product("dissimilarity.tif", "dissimilarity", "dissimilarity index"))
         chosen.append(Product("applicability.tif", "applicability", "applicability", legend.APPLICABILITY))
@@ -44,7 +41,6 @@ class PieceScorer:
     applicability: Applicability | None = None
     matching: Step | None = None
 
-    @one_blas_thread()
     def __call__(self, piece: Any) -> dict[str, np.ndarray]:
         batch = self.read(piece)
         X = self.matching(batch.X) if self.matching else batch.X
@@ -70,9 +66,7 @@ def plain_scores(scorer: Step, X: np.ndarray, units: np.ndarray) -> np.ndarray:
     return score(scorer, X).astype(np.float32)
 
 
-def choose_breaks(
-    pieces: Iterator[dict[str, np.ndarray]], settings: Classes, typical_area: float
-) -> np.ndarray:
+def choose_breaks(pieces: Iterator[dict[str, np.ndarray]], settings: Classes, typical_area: float) -> np.ndarray:
     """Natural breaks and quantiles come from a histogram of area by score, so any size of map is quick."""
     if settings.breaks or settings.scheme == "equal-interval":
         return np.array(settings.breaks or np.linspace(0, 1, settings.count + 1)[1:-1], np.float32)
@@ -80,9 +74,9 @@ def choose_breaks(
     for piece in pieces:  # whole-number weights add up alike in any order
         weights = np.ceil(piece["area"].astype(float) * (1024 / typical_area))
         histogram += np.bincount((piece["score"] * HISTOGRAM_BINS).astype(int), weights, len(histogram))
-    return class_breaks(
-        np.arange(len(histogram)) / HISTOGRAM_BINS, settings.count, settings.scheme, histogram
-    ).astype(np.float32)
+    return class_breaks(np.arange(len(histogram)) / HISTOGRAM_BINS, settings.count, settings.scheme, histogram).astype(
+        np.float32
+    )
 
 
 def classes_of(scores: np.ndarray, breaks: np.ndarray) -> np.ndarray:
@@ -150,6 +144,4 @@ def make_map(
             yield piece["place"], [piece[product.column] for product in wanted]
 
     units.write(outputs, wanted, classified())
-    return Mapped(
-        breaks, area, surveyed, stable if scorer.refits else None, verdicts if scorer.applicability else None
-    )
+    return Mapped(breaks, area, surveyed, stable if scorer.refits else None, verdicts if scorer.applicability else None)

@@ -44,19 +44,12 @@ MODELS = {
     "adapu-rf": ModelEntry(
         "unlabelled", "two_step:AdaPURF", "random forests (Breiman 2001) on adaptively drawn negatives"
     ),
-    "spy-dnn": ModelEntry(
-        "unlabelled", "two_step:SpyDNN", "a neural network on negatives found with spy landslides"
-    ),
-    "isolation-forest": ModelEntry(
-        "unlabelled", "one_class:Isolation", "an isolation forest (Zhang et al. 2022)"
-    ),
+    "spy-dnn": ModelEntry("unlabelled", "two_step:SpyDNN", "a neural network on negatives found with spy landslides"),
+    "isolation-forest": ModelEntry("unlabelled", "one_class:Isolation", "an isolation forest (Zhang et al. 2022)"),
     "one-class-svm": ModelEntry(
         "unlabelled", "one_class:OneClass", "a one-class support vector machine fitted on the landslides"
     ),
-    **{
-        name: ModelEntry("bivariate", "bivariate:Bivariate", f"the sum of {name} class weights")
-        for name in WEIGHTINGS
-    },
+    **{name: ModelEntry("bivariate", "bivariate:Bivariate", f"the sum of {name} class weights") for name in WEIGHTINGS},
     "logistic": ModelEntry("two-class", "classifiers:logistic", "logistic regression"),
     "svm": ModelEntry("two-class", "classifiers:svm", "a support vector machine"),
     "decision-tree": ModelEntry("two-class", "classifiers:decision_tree", "a decision tree"),

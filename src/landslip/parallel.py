@@ -51,9 +51,7 @@ def computing(threads: int | None = None, tile: int | None = None, scheduler: An
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         if client is not None:
             _await_workers(client)
-        token = _resources.set(
-            Resources(threads or outer.threads, tile or outer.tile, client or outer.client)
-        )
+        token = _resources.set(Resources(threads or outer.threads, tile or outer.tile, client or outer.client))
         stack.callback(_resources.reset, token)
         yield
 

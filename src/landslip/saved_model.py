@@ -64,9 +64,7 @@ class Model:
             ours = self.columns[index]
             if ours.name not in place:
                 if not ours.family or ours.family in place:
-                    problems.append(
-                        f"the study lacks the factor '{ours.name}'. {suggestion(ours.name, place)}"
-                    )
+                    problems.append(f"the study lacks the factor '{ours.name}'. {suggestion(ours.name, place)}")
                 continue
             sources[index], theirs = place[ours.name], columns[place[ours.name]]
             if (ours.kind, ours.unit) != (theirs.kind, theirs.unit):
@@ -76,13 +74,11 @@ class Model:
             elif ours.kind == "class":
                 found = levels[sources[index]]
                 codes = np.array([ours.level_code(theirs.level_name(code)) for code in found])
-                known = np.concatenate(
-                    [part.codes for part in self.applicability.encoding.parts if part.column == index]
-                    or [codes]
-                )  # type: ignore[attr-defined]
+                known = self.applicability.known_classes().get(index, codes)
                 if not np.isin(codes, known).any():
                     problems.append(
-                        f"none of the classes of '{ours.name}' ({listing(map(theirs.level_name, found), 5)}) was in training."
+                        f"none of the classes of '{ours.name}' ({listing(map(theirs.level_name, found), 5)}) "
+                        f"was in training."
                     )
                 recoding[index] = np.array([found, codes])
         if not problems and (lost := [self.columns[index].name for index in self.used if sources[index] < 0]):

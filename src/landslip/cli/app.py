@@ -12,9 +12,7 @@ import landslip
 from landslip import names
 from landslip.cli import printing
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _choice(choices: Any, what: str) -> Any:
@@ -30,9 +28,7 @@ Validation = Annotated[str | None, _choice(names.VALIDATIONS, "How landslides ar
 Seed = Annotated[int | None, Option(help="The same seed gives the same result.")]
 Report = Annotated[bool, Option(help="Write the HTML report and its pictures.")]
 Threads = Annotated[int | None, Option(help="How many to use; by default, one for each core.")]
-Tile = Annotated[
-    int | None, Option(help="The side of a tile in cells (512). It changes memory use, never the result.")
-]
+Tile = Annotated[int | None, Option(help="The side of a tile in cells (512). It changes memory use, never the result.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
 Band = Annotated[str | None, Option(help="The raster's band, by number or name.")]
 Crs = Annotated[str | None, Option(help="Supplies or overrules the raster's CRS.")]
@@ -59,9 +55,7 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _main(
-    version: Annotated[
-        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
 ) -> None:
     """Landslide susceptibility maps from a DEM and an inventory. Start with: landslip demo"""
 
@@ -77,9 +71,7 @@ def demo(out: Out = Path("landslip-demo"), model: Model = None) -> None:
 @app.command()
 def example(
     name: Annotated[str, Argument(help="ecuador")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="By default, a folder with the example's name.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, a folder with the example's name.")] = None,
     source: Annotated[str | None, Option(metavar="URL", help="A mirror of the files.")] = None,
 ) -> None:
     """Download a real study."""
@@ -130,15 +122,9 @@ def run(
     study: StudyFile,
     out: Out,
     model: Model = None,
-    negatives: Annotated[
-        str | None, _choice(names.NEGATIVES, "Where a two-class model's negatives come from")
-    ] = None,
-    encoding: Annotated[
-        str | None, _choice(names.ENCODINGS, "Class weights to replace the raw factors")
-    ] = None,
-    tune: Annotated[
-        bool | None, Option(help="Search a two-class model's settings, inside each fold.")
-    ] = None,
+    negatives: Annotated[str | None, _choice(names.NEGATIVES, "Where a two-class model's negatives come from")] = None,
+    encoding: Annotated[str | None, _choice(names.ENCODINGS, "Class weights to replace the raw factors")] = None,
+    tune: Annotated[bool | None, Option(help="Search a two-class model's settings, inside each fold.")] = None,
     units: Units = None,
     validation: Validation = None,
     report: Report = True,
@@ -169,9 +155,7 @@ def compare(
     out: Out = Path("compare"),
     method: Annotated[
         list[str] | None,
-        Option(
-            "--method", "--model", "-m", help="Such as svm+som-ocsvm. Repeat it, or list several with commas."
-        ),
+        Option("--method", "--model", "-m", help="Such as svm+som-ocsvm. Repeat it, or list several with commas."),
     ] = None,
     units: Units = None,
     validation: Validation = None,
@@ -249,9 +233,7 @@ def slope_units(
     max_variance: Annotated[
         float | None, Option(help="Units whose circular variance of aspect is higher are split.")
     ] = None,
-    threshold: Annotated[
-        float | None, Option(help="In m². Gives plain half-basins at this contributing area.")
-    ] = None,
+    threshold: Annotated[float | None, Option(help="In m². Gives plain half-basins at this contributing area.")] = None,
     band: Band = None,
     crs: Crs = None,
     nodata: Nodata = None,

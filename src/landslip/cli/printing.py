@@ -37,9 +37,7 @@ def _table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, tuple[str, s
     for heading, form in shown.values():
         table.add_column(heading, justify="right" if form else "left", overflow="fold")
     for row in rows:
-        table.add_row(
-            *("" if row.get(key) is None else format(row[key], form) for key, (_, form) in shown.items())
-        )
+        table.add_row(*("" if row.get(key) is None else format(row[key], form) for key, (_, form) in shown.items()))
     if rows:
         _console().print(table)
 
@@ -76,15 +74,10 @@ def compare(study: Any, result: Any) -> None:
     from landslip import wording
 
     rows = [
-        {
-            key: value["mean"] if isinstance(value, dict) and "mean" in value else value
-            for key, value in row.items()
-        }
+        {key: value["mean"] if isinstance(value, dict) and "mean" in value else value for key, value in row.items()}
         | {
             "sd": row["auc"]["sd"],
-            "behind": None
-            if row["rank"] == 1
-            else "{:+.3f} to {:+.3f}".format(*row["against_best"]["interval"]),
+            "behind": None if row["rank"] == 1 else "{:+.3f} to {:+.3f}".format(*row["against_best"]["interval"]),
         }
         for row in result.metrics["methods"]
     ]
@@ -124,14 +117,11 @@ def check(result: Any) -> None:
     _table((row | {"levels": row["levels"] or None} for row in metrics["factors"]), columns)
     if metrics["landslides"] is not None:
         _say(
-            f"{metrics['landslides']:,} usable landslides on {metrics['units']['surveyed']:,} surveyed {metrics['units']['kind']}."
+            f"{metrics['landslides']:,} usable landslides on {metrics['units']['surveyed']:,} surveyed "
+            f"{metrics['units']['kind']}."
         )
     finished(result, "check.png")
-    _say(
-        *(f"Problem: {problem}" for problem in metrics["problems"])
-        if metrics["problems"]
-        else ["No problems found."]
-    )
+    _say(*(f"Problem: {problem}" for problem in metrics["problems"]) if metrics["problems"] else ["No problems found."])
 
 
 def screen(result: Any) -> None:
@@ -160,7 +150,8 @@ def _figures(metrics: Mapping[str, Any]) -> None:
 def evaluate(result: Any) -> None:
     low, high = result.metrics["auc_interval"]
     _say(
-        f"AUC {result.metrics['auc']:.3f} (95% interval {low:.3f} to {high:.3f}) on {result.metrics['landslides']:,} landslides."
+        f"AUC {result.metrics['auc']:.3f} (95% interval {low:.3f} to {high:.3f}) on "
+        f"{result.metrics['landslides']:,} landslides."
     )
     _figures(result.metrics)
     columns = {
@@ -175,13 +166,11 @@ def evaluate(result: Any) -> None:
 
 def explain(result: Any) -> None:
     _say(
-        f"The score here is {result.metrics['score']:.3f}, against {result.metrics['average_score']:.3f} on average ground."
+        f"The score here is {result.metrics['score']:.3f}, against {result.metrics['average_score']:.3f} on "
+        f"average ground."
     )
     rows = (
-        row
-        | {
-            "here": f"{row['factor']} = {format(row['value'], '.4g' if isinstance(row['value'], float) else '')}"
-        }
+        row | {"here": f"{row['factor']} = {format(row['value'], '.4g' if isinstance(row['value'], float) else '')}"}
         for row in result.metrics["effects"]
     )
     _table(rows, {"group": ("Factors", ""), "effect": ("Effect", "+.3f"), "here": ("Here", "")})
@@ -194,15 +183,14 @@ def slope_units(result: Any, out: Path) -> None:
     )
     _say(
         f"{quality['units']:,} slope units with {settings}.",
-        f"Variance of aspect inside units, V: {quality['variance']:.3f}. Likeness of neighbours, Moran's I: {quality['likeness']:.3f}.",
+        f"Variance of aspect inside units, V: {quality['variance']:.3f}. Likeness of neighbours, Moran's I: "
+        f"{quality['likeness']:.3f}.",
         f"Smallest area {quality['smallest_area']:,.0f} m², median {quality['median_area']:,.0f} m².",
     )
     finished(result, out.name)
 
 
 def grade(result: Any) -> None:
-    _say(
-        f"Sites in each level, from very low to high: {result.metrics['sites_by_level']}. On held-out sites:"
-    )
+    _say(f"Sites in each level, from very low to high: {result.metrics['sites_by_level']}. On held-out sites:")
     _figures(result.metrics)
     finished(result)

@@ -22,7 +22,7 @@ def _layer_rows(units: Units, sample: Sample | None, log: InputLog) -> list[dict
     coverage, gaps, rows = units.coverage, units.coverage.gaps(units.columns), []
     fallback = next((log.crs[key] for key in ("dem", "units", "table") if key in log.crs), "no CRS")
     for index, column in enumerate(units.columns):
-        row = {
+        row: dict[str, Any] = {
             "factor": column.name,
             "kind": column.kind,
             "crs": log.crs.get(f"factors.{column.name}", fallback),
@@ -55,11 +55,7 @@ def check(study: StudyLike, out: Place | None = None, **overrides: Any) -> Resul
             break
         except InputError as error:  # a fault found in a layer's cells must not hide the other layers' faults
             log.problem(str(error))
-            faulty = [
-                name
-                for name in study.factors
-                if str(error).startswith((f"factors.{name} ", f"factors.{name}:"))
-            ]
+            faulty = [name for name in study.factors if str(error).startswith((f"factors.{name} ", f"factors.{name}:"))]
             if not faulty:
                 break
             inputs.leave_out(faulty[0])

@@ -4,7 +4,7 @@ import os
 import platform
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -48,26 +48,22 @@ class Result:
 def record(study: Study, log: InputLog) -> dict[str, Any]:
     versions = {"landslip": __version__, "python": platform.python_version()}
     for name in LIBRARIES:
-        versions |= {name: found.version for found in metadata.distributions(name=name)}
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
     return {"seed": study.seed, "settings": study.settings(), "versions": versions, "sha256": log.digests()}
 
 
 @contextmanager
-def writing(
-    study: Study | None, log: InputLog, out: Place, job: str, names: Iterable[str]
-) -> Iterator[Outputs]:
+def writing(study: Study, log: InputLog, out: Place, job: str, names: Iterable[str]) -> Iterator[Outputs]:
     """Refuse bad input and an unsafe folder before any slow work, then publish what the block writes."""
     log.raise_problems()
     with publishing(out, job) as outputs:
-        outputs.claim(names, [*log.all_files, *filter(None, [study and study.file])])
+        outputs.claim(names, [*log.all_files, *([study.file] if study.file else [])])
         yield outputs
 
 
 def checkpoints_for(outputs: Outputs, study: Study, log: InputLog, *settings: Any) -> Checkpoints:
     # Nothing written about a user's own classifier proves that it is the same one as last time.
-    foreign = (
-        any(not isinstance(each.name, str) for each in (study.model, *study.compare.methods))
-        and uuid.uuid4().hex
-    )
+    foreign = any(not isinstance(each.name, str) for each in (study.model, *study.compare.methods)) and uuid.uuid4().hex
     key = fingerprint(study.settings(), log.digests(), resources().tile, foreign, *settings)
     return Checkpoints(outputs.work / outputs.job, key)

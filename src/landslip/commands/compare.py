@@ -33,9 +33,7 @@ class _Surviving:
         try:
             return self.test(job)
         except Exception as error:
-            return {
-                "error": str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            }
+            return {"error": str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"}
 
 
 def _ranked(verdicts: dict[str, Verdict]) -> dict[str, Any]:
@@ -45,12 +43,9 @@ def _ranked(verdicts: dict[str, Verdict]) -> dict[str, Any]:
         entry = {"rank": rank, "method": title, **verdicts[title].summary()}
         entry["against_best"] = verdicts[title].lead_over(verdicts[order[0]])
         methods.append(
-            entry
-            | ({"against_slope": verdicts[title].lead_over(verdicts[FLOOR])} if FLOOR in verdicts else {})
+            entry | ({"against_slope": verdicts[title].lead_over(verdicts[FLOOR])} if FLOOR in verdicts else {})
         )
-    pairs = [
-        {"first": a, "second": b, **verdicts[a].lead_over(verdicts[b])} for a, b in combinations(order, 2)
-    ]
+    pairs = [{"first": a, "second": b, **verdicts[a].lead_over(verdicts[b])} for a, b in combinations(order, 2)]
     return {"methods": methods, "pairs": pairs}
 
 
@@ -80,10 +75,7 @@ def compare(
     A method is text such as "svm+som-ocsvm", a dictionary like the [model] section, or a scikit-learn classifier.
     """
     study = load_study(study, **overrides)
-    chosen = [
-        parse_section(Method, method, "method")
-        for method in methods or study.compare.methods or DEFAULT_METHODS
-    ]
+    chosen = [parse_section(Method, method, "method") for method in methods or study.compare.methods or DEFAULT_METHODS]
     chosen = [method for method in chosen if method.family != "floor"]
     titles = [method.title for method in chosen]
     if repeated := {title for title in titles if titles.count(title) > 1 or title == FLOOR}:
@@ -116,9 +108,7 @@ def compare(
                     log.note(f"{title}: {note}")
             if failures and not verdicts:
                 raise InputError(
-                    "\n- ".join(
-                        ["Every method failed:", *(f"{title}: {why}" for title, why in failures.items())]
-                    )
+                    "\n- ".join(["Every method failed:", *(f"{title}: {why}" for title, why in failures.items())])
                 )
             if slope := bench.slope_alone():
                 verdicts[FLOOR] = slope

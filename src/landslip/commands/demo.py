@@ -38,7 +38,7 @@ def jacksboro() -> tuple[np.ndarray, Grid]:
         z = data["elevation"].astype(np.float32)
         north = max(float(data["ymin"]), float(data["ymax"]))  # the file has them the other way round
         return z, Grid(
-            float(data["xmin"]), north, float(data["dx"]), float(data["dy"]), *z.shape, CRS("EPSG:4326")
+            float(data["xmin"]), north, float(data["dx"]), float(data["dy"]), z.shape[0], z.shape[1], CRS("EPSG:4326")
         )
 
 

@@ -27,9 +27,7 @@ MOST_CLASS_VALUES = 10
 NEED_UNIT_SCORES = ("producer_accuracy", "area_above_half", "accuracy", "sensitivity", "specificity")
 
 
-def evaluate(
-    map: Any, inventory: Any, out: Place | None = None, *, boundary: Any = None, dem: Any = None
-) -> Result:
+def evaluate(map: Any, inventory: Any, out: Place | None = None, *, boundary: Any = None, dem: Any = None) -> Result:
     """Judge a raster whose higher values mean more susceptible. A DEM adds slope alone as the floor.
 
     Each layer is a path, or a dictionary with the keys that it would have in a study file.
@@ -42,16 +40,12 @@ def evaluate(
     stack = inputs.stack()
     if dem is not None:
         heights, own, _ = open_dem(parse_section(Dem, dem, "dem"), log)
-        stack = replace(
-            stack, dem=rasters.aligned(heights, rasters.placed(own, stack.grid, "dem", log), stack.grid)
-        )
+        stack = replace(stack, dem=rasters.aligned(heights, rasters.placed(own, stack.grid, "dem", log), stack.grid))
     log.raise_problems()
     cells = Cells(stack, inputs.landslides, EVERY_CELL_UP_TO, 0, log, spread)
     sample = cells.sample()
     if len(sample.landslides) < 2:
-        raise InputError(
-            f"{len(sample.landslides)} landslides lie where the map has a value: too few to judge it by."
-        )
+        raise InputError(f"{len(sample.landslides)} landslides lie where the map has a value: too few to judge it by.")
     log.note("If the map was fitted on these landslides, the figures are success rates, and flatter it.")
     scores, bench = sample.X[:, 0], Bench(sample, [Split(np.ones(len(sample), bool))])
     verdict, slope = bench.judge([{"scores": scores}]), bench.slope_alone()
@@ -60,11 +54,7 @@ def evaluate(
         log.note("The map's values are not from 0 to 1, so the measures that cut it at 0.5 are left out.")
         measures = {name: value for name, value in measures.items() if name not in NEED_UNIT_SCORES}
     levels = np.unique(scores)
-    breaks = (
-        levels[1:]
-        if len(levels) <= MOST_CLASS_VALUES
-        else class_breaks(scores, 5, "natural-breaks", sample.area)
-    )
+    breaks = levels[1:] if len(levels) <= MOST_CLASS_VALUES else class_breaks(scores, 5, "natural-breaks", sample.area)
     classes, ends = classes_of(scores, breaks), [levels[0], *breaks, levels[-1]]
     area = np.bincount(classes, sample.area, len(breaks) + 1)
     table = pd.DataFrame(
@@ -83,9 +73,7 @@ def evaluate(
         "auc_interval": verdict.summary()["auc"]["interval"],
     }
     metrics |= {"slope_alone_auc": slope.auc, "lead_over_slope": verdict.lead_over(slope)} if slope else {}
-    metrics = json_ready(
-        metrics | {"curve": verdict.curve(), "classes": table.to_dict("records"), "notes": log.notes}
-    )
+    metrics = json_ready(metrics | {"curve": verdict.curve(), "classes": table.to_dict("records"), "notes": log.notes})
     if out is None:
         return Result(None, metrics, log.notes)
     with writing(study, log, out, "evaluate", ["evaluation.json", "evaluation.csv"]) as outputs:

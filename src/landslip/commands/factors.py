@@ -31,22 +31,16 @@ def write_factors(study: StudyLike, out: Place, *, scheduler: Any = None, **over
             stack = inputs.stack()
             inputs.log.raise_problems()
             names = [f"{file_stem(column.name)}.tif" for column in stack.columns]
-            for place, name in enumerate(
-                names
-            ):  # two classes' names may differ only in what a file name cannot hold
+            for place, name in enumerate(names):  # two classes' names may differ only in what a file name cannot hold
                 if name.lower() in map(str.lower, names[:place]):
                     names[place] = f"{name[:-4]}_{place}.tif"
             outputs.claim(names)
             writers = []
             for name, column in zip(names, stack.columns):
                 tags = {"unit": column.unit} | {
-                    f"class_{code}": level
-                    for code, level in enumerate(column.levels)
-                    if column.kind == "class"
+                    f"class_{code}": level for code, level in enumerate(column.levels) if column.kind == "class"
                 }
-                target = writing_raster(
-                    outputs.path(name), stack.grid, column.name, tags=tags, cloud_optimised=False
-                )
+                target = writing_raster(outputs.path(name), stack.grid, column.name, tags=tags, cloud_optimised=False)
                 writers.append(files.enter_context(target))
             for layers, window in zip(
                 spread(partial(_layers, stack), stack.tiles(), "Writing the factors"), stack.tiles()

@@ -86,9 +86,7 @@ def _validate(grading: _Grading) -> tuple[np.ndarray, dict[str, Any]]:
         "rps_reference": rps_reference,
         "rpss": skill(rps, rps_reference),
         "accuracy": np.mean(median_level(forecast) == levels),
-        "roc_auc_by_level": [
-            roc_auc(forecast[levels == n, n], forecast[levels != n, n]) for n in range(LEVELS)
-        ],
+        "roc_auc_by_level": [roc_auc(forecast[levels == n, n], forecast[levels != n, n]) for n in range(LEVELS)],
     }
 
 
@@ -112,7 +110,8 @@ def grade(study: StudyLike, out: Place, **overrides: Any) -> Result:
         levels = sites.levels[usable]
         if len(levels) < FEWEST_SITES or len(set(levels)) < 2:
             raise InputError(
-                f"{len(levels)} sites in {len(set(levels))} levels are usable; at least {FEWEST_SITES} in two are needed."
+                f"{len(levels)} sites in {len(set(levels))} levels are usable; at least {FEWEST_SITES} in two "
+                f"are needed."
             )
         grading = _Grading(study, sample, levels)
         forecast, metrics = _validate(grading)

@@ -17,9 +17,7 @@ from landslip.inputs.inventory import label_candidates
 from landslip.inputs.log import InputLog
 from landslip.study import Layer
 
-DEM_NAME = re.compile(
-    r"(?<![a-z])(dem|dtm|dsm|alt)(?![a-z])|elev|height|srtm|aw3d|alos|aster|\.hgt$", re.IGNORECASE
-)
+DEM_NAME = re.compile(r"(?<![a-z])(dem|dtm|dsm|alt)(?![a-z])|elev|height|srtm|aw3d|alos|aster|\.hgt$", re.IGNORECASE)
 INVENTORY_NAME = re.compile(r"slide|inventor|scar|failure|source|^lsl?\b", re.IGNORECASE)
 BOUNDARY_NAME = re.compile(r"bound|mask|aoi|extent|outline|study.?area|county|watershed", re.IGNORECASE)
 CLASS_NAME = re.compile(r"geol|lith|cover|land.?use|soil|zone|class|type|formation|rock", re.IGNORECASE)
@@ -39,9 +37,9 @@ class Find:
 def _raster_finds(path: Path, settings: dict[str, Any]) -> list[Find]:
     log = InputLog()
     file = rasters.open_files(Layer(path=[path], nodata="none"), path.name, log)[0]
-    middle = file.grid.whole._replace(
-        row=file.grid.height // 2, col=file.grid.width // 2, height=1, width=1
-    ).padded(500)
+    middle = file.grid.whole._replace(row=file.grid.height // 2, col=file.grid.width // 2, height=1, width=1).padded(
+        500
+    )
     if len(file.names) > 12:
         raise InputError(f"it has {len(file.names)} bands; see the docs on imagery and rainfall stacks")
     return [
@@ -64,9 +62,7 @@ def _finds(path: Path, folder: Path) -> list[Find]:
         frame = vectors.read_features(Layer(path=[path], layer=name), path.name, log)
         kind = ("points", "lines", "polygons")[int(shapely.get_dimensions(frame.geometry.to_numpy()).max())]
         several = len(layers) > 1
-        found.append(
-            Find(name if several else path.name, settings | ({"layer": name} if several else {}), kind, frame)
-        )
+        found.append(Find(name if several else path.name, settings | ({"layer": name} if several else {}), kind, frame))
     return found
 
 
@@ -75,9 +71,7 @@ def _section(heading: str, settings: dict[str, Any], why: str, active: bool = Tr
         f"[{heading}]",
         *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
     ]
-    return "\n".join(
-        [f"# GUESS: {' '.join(why.split())}", *(line if active else f"# {line}" for line in lines)]
-    )
+    return "\n".join([f"# GUESS: {' '.join(why.split())}", *(line if active else f"# {line}" for line in lines)])
 
 
 def _label(find: Find) -> tuple[dict[str, str], str]:
@@ -100,12 +94,8 @@ def _factor(find: Find, heading: str) -> str:
                 f"classes, as it holds {len(find.content)} whole numbers.",
             )
         if "aspect" in find.name.lower():
-            return _section(
-                heading, find.settings | {"circular": True}, "an angle in degrees, from its name."
-            )
-        return _section(
-            heading, find.settings, "a continuous factor. Add categorical = true if its values are codes."
-        )
+            return _section(heading, find.settings | {"circular": True}, "an angle in degrees, from its name.")
+        return _section(heading, find.settings, "a continuous factor. Add categorical = true if its values are codes.")
     if find.kind == "polygons":
         columns = find.content.drop(columns="geometry")
         fitting = [
@@ -202,7 +192,8 @@ def _sections(finds: list[Find]) -> list[str]:
         else:
             sections.append(_factor(first, f'factors."{stem}"'))
         sections += [
-            f"# Not used: {json.dumps(twin.settings['path'], ensure_ascii=False)}, a second copy of a layer or a plain table."
+            f"# Not used: {json.dumps(twin.settings['path'], ensure_ascii=False)}, a second copy of a layer "
+            f"or a plain table."
             for twin in twins
         ]
     return sections
@@ -214,12 +205,7 @@ def init(folder: Place) -> Result:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     known = rasters.RASTER_SUFFIXES | vectors.VECTOR_SUFFIXES | tables.TABLE_SUFFIXES
-    files = [
-        path
-        for pattern in ("*", "*/*")
-        for path in sorted(folder.glob(pattern))
-        if path.suffix.lower() in known
-    ]
+    files = [path for pattern in ("*", "*/*") for path in sorted(folder.glob(pattern)) if path.suffix.lower() in known]
     finds, notes = [], []
     for path in [path for path in files if not (path.parent / ".landslip").exists() or path.parent == folder][
         :MOST_FILES
@@ -229,9 +215,7 @@ def init(folder: Place) -> Result:
         except InputError as error:
             notes.append(" ".join(f"Skipped {path.name}: {error}".split()))
     if not finds:
-        raise InputError(
-            "\n- ".join([f"{folder} holds no raster, vector file or table that can be read.", *notes])
-        )
+        raise InputError("\n- ".join([f"{folder} holds no raster, vector file or table that can be read.", *notes]))
     head = "# A landslip study. Paths are relative to this file.\n# Review each GUESS, then run: landslip check study.toml\nformat = 1"
     target = folder / "study.toml"
     try:

@@ -41,7 +41,8 @@ def _opened(model: Model | Place, study: StudyLike) -> tuple[Model, Study, Input
         if not 1 / CELL_SIZE_TOLERANCE <= size / model.cell_size <= CELL_SIZE_TOLERANCE:
             raise InputError(
                 f"The model was fitted on {model.cell_size:.3g} m cells, but this DEM has {size:.3g} m cells, so its "
-                f"slopes and curvatures mean something else. Give both studies the same [dem] cell_size, the coarser one."
+                f"slopes and curvatures mean something else. Give both studies the same [dem] cell_size, the "
+                f"coarser one."
             )
     return model, study, inputs
 
@@ -52,23 +53,17 @@ def _matched(model: Model, units: Units, inputs: Inputs) -> Matching:
     units.coverage.review(units.columns, inputs.log)
     inputs.log.raise_problems()
     matching = model.matching(units.columns, units.coverage.levels)
-    if unused := [
-        c.name for index, c in enumerate(units.columns) if index not in matching.sources and not c.family
-    ]:
+    if unused := [c.name for index, c in enumerate(units.columns) if index not in matching.sources and not c.family]:
         inputs.log.note(f"The model does not use {listing(unused)}.")
     return matching
 
 
 def predict(model: Model | Place, study: StudyLike, out: Place, *, scheduler: Any = None) -> Result:
     """Map a study with a saved model and its class breaks. The study needs no inventory."""
-    unnamed = (
-        isinstance(model, Model) and uuid.uuid4().hex
-    )  # no file proves that it is the same model as before
+    unnamed = isinstance(model, Model) and uuid.uuid4().hex  # no file proves that it is the same model as before
     with computing(scheduler=scheduler):
         model, study, inputs = _opened(model, study)
-        with writing(
-            study, inputs.log, out, "predict", ["metrics.json", "classes.csv", RECORD_FILE]
-        ) as outputs:
+        with writing(study, inputs.log, out, "predict", ["metrics.json", "classes.csv", RECORD_FILE]) as outputs:
             checkpoints = checkpoints_for(outputs, study, inputs.log, unnamed)
             units = inputs.units(checkpoints.results, model.columns)
             matching = _matched(model, units, inputs)

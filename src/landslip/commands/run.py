@@ -6,13 +6,13 @@ import pandas as pd
 import shapely
 
 from landslip import assessment, mapping, progress
+from landslip.blas import one_blas_thread
 from landslip.commands.common import RECORD_FILE, Place, Result, checkpoints_for, record, writing
 from landslip.evidence.applicability import Applicability
 from landslip.evidence.importance import factor_groups
 from landslip.models.fitting import Fitted, build_estimator, fit_method
 from landslip.parallel import computing
 from landslip.saved_model import MODEL_FILE, Model
-from landslip.scoring.blas import one_blas_thread
 from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import Outputs, json_ready
 from landslip.storage.spreadsheet import write_csv
@@ -25,9 +25,7 @@ EXPLANATION_ROWS = 256
 REPORT_FILES = ("report.html", "map.png", "map.pdf")
 
 
-def run(
-    study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = None, **overrides: Any
-) -> Result:
+def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = None, **overrides: Any) -> Result:
     """Fit, validate and map a study, and write the results into the folder `out`.
 
     `overrides` are those of `load_study`: model, negatives, encoding, tune, units, validation and seed.
@@ -54,9 +52,7 @@ def _run(study: Study, inputs: Inputs, outputs: Outputs, report: bool) -> dict[s
     outputs.claim(units.file_names(mapping.products(5, with_refits, with_applicability)))
 
     with progress.step("Fitting the model"):
-        fitted = checkpoints.once(
-            "model", lambda: fit_method(study.model, sample, study.screening, study.seed)
-        )
+        fitted = checkpoints.once("model", lambda: fit_method(study.model, sample, study.screening, study.seed))
     groups = factor_groups(sample, fitted.used)
     found = assessment.assess(study, sample, benches, groups, checkpoints.results)
     refits = assessment.refits(study, sample, checkpoints.results) if with_refits else []

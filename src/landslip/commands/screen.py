@@ -55,9 +55,7 @@ def screen(study: StudyLike, out: Place, **overrides: Any) -> Result:
         for kind, matrix in matrices.items():
             square = pd.DataFrame(matrix, names, names).reset_index(names=kind, allow_duplicates=True)
             write_csv(square, outputs.path(f"{kind}.csv"))
-        metrics = json_ready(
-            {"factors": table.to_dict("records"), "dropped": dropped, "order": names, **matrices}
-        )
+        metrics = json_ready({"factors": table.to_dict("records"), "dropped": dropped, "order": names, **matrices})
         outputs.write_json("screening.json", metrics)
         with figures.house_style():
             figures.correlations(names, matrices).savefig(outputs.path("correlations.png"))

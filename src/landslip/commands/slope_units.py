@@ -31,13 +31,9 @@ def make_slope_units(
     """
     target, log = Path(out), InputLog()
     if target.suffix.lower() != ".gpkg":
-        raise InputError(
-            f"The slope units go into a GeoPackage: name it {target.stem}.gpkg, not {target.name}."
-        )
+        raise InputError(f"The slope units go into a GeoPackage: name it {target.stem}.gpkg, not {target.name}.")
     settings = {"min_area": min_area, "max_variance": max_variance, "threshold": threshold}
-    study = load_study(
-        {"dem": dem, "area": {"boundary": boundary}, "terrain": {"factors": "none"}, "units": settings}
-    )
+    study = load_study({"dem": dem, "area": {"boundary": boundary}, "terrain": {"factors": "none"}, "units": settings})
     builder = StackBuilder(study, log, with_optional=False)
     with writing(study, log, target.parent, f"slope-units {target.name}", [target.name]) as outputs:
         stack = builder.build()

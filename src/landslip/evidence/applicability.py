@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.sample import Sample
-from landslip.scoring.blas import in_blocks
 from landslip.scoring.encoders import Encoding, OneHot
+from landslip.scoring.products import in_blocks, product
 from landslip.scoring.scorers import Standardise, score
 from landslip.storage.archive import storable
 
@@ -27,9 +27,7 @@ class Applicability:
     required: tuple[int, ...]  # the columns where a gap makes a unit incomplete
 
     @classmethod
-    def of(
-        cls, sample: Sample, used: Sequence[int], importance: Mapping[int, float], seed: int
-    ) -> "Applicability":
+    def of(cls, sample: Sample, used: Sequence[int], importance: Mapping[int, float], seed: int) -> "Applicability":
         from scipy.spatial.distance import cdist
 
         from landslip.models.base import draw
@@ -49,11 +47,7 @@ class Applicability:
         distances = cdist(reference, reference)
         mean_distance = max(distances.sum() / (len(rows) * (len(rows) - 1)), 1e-12)
         # The model was validated across regions, so that is how far from its training it is known to work.
-        fold = (
-            np.arange(len(rows)) % 5
-            if sample.xy is None
-            else regions(sample.xy[rows], np.ones(len(rows), int), 5)
-        )
+        fold = np.arange(len(rows)) % 5 if sample.xy is None else regions(sample.xy[rows], np.ones(len(rows), int), 5)
         index = np.where(fold[:, None] == fold, np.inf, distances).min(axis=1) / mean_distance
         low, high = np.quantile(np.minimum(index, 1e9), [0.25, 0.75])
         threshold = max(min(index.max(), high + 1.5 * (high - low)), 0.01)
@@ -64,17 +58,19 @@ class Applicability:
         matrix = np.column_stack([-2 * self.reference, (self.reference**2).sum(axis=1)])
 
         def nearest(block: np.ndarray) -> np.ndarray:
-            products = matrix @ np.vstack([block, np.ones(block.shape[1], np.float32)])
+            products = product(matrix, np.vstack([block, np.ones(block.shape[1], np.float32)]))
             return products.min(axis=0) + np.einsum("ij,ij->j", block, block)
 
-        squared = score(lambda rows: in_blocks(nearest, self.standardise(self.encoding(rows)), 256), X)
+        squared = score(lambda rows: in_blocks(nearest, self.standardise(self.encoding(rows)), 192), X)
         return (np.sqrt(np.maximum(squared, 0)) / self.mean_distance).astype(np.float32)
 
     def verdicts(self, X: np.ndarray, dissimilarity: np.ndarray) -> np.ndarray:
         verdicts = np.where(dissimilarity > self.threshold, UNLIKE, LIKE).astype(np.uint8)
         for column in self.required:
             verdicts[np.isnan(X[:, column])] = INCOMPLETE
-        for part in self.encoding.parts:
-            if isinstance(part, OneHot):
-                verdicts[~np.isin(X[:, part.column], part.codes)] = INCOMPLETE
+        for column, codes in self.known_classes().items():
+            verdicts[~np.isin(X[:, column], codes)] = INCOMPLETE
         return verdicts
+
+    def known_classes(self) -> dict[int, np.ndarray]:
+        return {part.column: part.codes for part in self.encoding.parts if isinstance(part, OneHot)}

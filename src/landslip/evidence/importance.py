@@ -28,12 +28,8 @@ def factor_groups(sample: Sample, used: Sequence[int]) -> dict[str, tuple[int, .
         likeness = np.abs(
             Association.of(sample, [members[0] for members in families.values()], ranked=True).correlations()
         )
-        cluster = fcluster(
-            linkage(1 - likeness[np.triu_indices(len(families), 1)], "average"), 1 - RELATED, "distance"
-        )
-    joined = [
-        [name for name, own in zip(families, cluster) if own == number] for number in np.unique(cluster)
-    ]
+        cluster = fcluster(linkage(1 - likeness[np.triu_indices(len(families), 1)], "average"), 1 - RELATED, "distance")
+    joined = [[name for name, own in zip(families, cluster) if own == number] for number in np.unique(cluster)]
     return {", ".join(names): tuple(index for name in names for index in families[name]) for names in joined}
 
 

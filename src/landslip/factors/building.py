@@ -64,11 +64,10 @@ class StackBuilder:
                             f"factors.{name}: 'of' must name a factor that is read from a file or the DEM."
                         )
                     terrain.terrain_column(factor.of, f"factors.{name}.of")
-        for part in ("boundary", "surveyed"):
-            with log.collecting():
-                self.stack = replace(
-                    self.stack, **{part: self._outline(getattr(study.area, part), f"area.{part}")}
-                )
+        with log.collecting():
+            self.stack = replace(self.stack, boundary=self._outline(study.area.boundary, "area.boundary"))
+        with log.collecting():
+            self.stack = replace(self.stack, surveyed=self._outline(study.area.surveyed, "area.surveyed"))
 
     def _base(self) -> Stack:
         if self.study.dem:
@@ -92,10 +91,11 @@ class StackBuilder:
         own = {name.lower() for name in self.study.factors}
         for column in columns:
             if column.name in own:
-                self.log.note(
-                    f"The factor '{column.name}' is the study's own layer, not the one derived from the DEM."
-                )
-        return [column for column in columns if column.name not in own]
+                self.log.note(f"The factor '{column.name}' is the study's own layer, not the one derived from the DEM.")
+        columns = [column for column in columns if column.name not in own]
+        if terrain.needs_flow(columns) or self.study.units.kind == "slope":
+            limits.require_grid_fits_memory(self.stack.grid.cells, "Routing flow")
+        return columns
 
     def _outline(self, layer: Layer | None, key: str) -> Field | None:
         if layer is None:

@@ -72,9 +72,7 @@ def _attribute(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -
         if not levels:
             mask_nodata(numbers, factor, key)
     else:
-        numbers = mask_nodata(values.numbers(cells, key), factor, key) * (factor.scale or 1) + (
-            factor.offset or 0
-        )
+        numbers = mask_nodata(values.numbers(cells, key), factor, key) * (factor.scale or 1) + (factor.offset or 0)
     if factor.interpolate:
         return Opened(column, Interpolated.between(frame.geometry.to_numpy(), numbers, grid, key))
     return Opened(column, vectors.Burned.of(vectors.require_polygons(frame, key).geometry, grid, numbers))

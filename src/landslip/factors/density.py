@@ -64,9 +64,7 @@ class Density:
         rows, cols = np.floor(grid.position(*(pieces.T[:2] + pieces.T[2:]) / 2)).astype(np.int64)
         order = np.argsort(rows)
         amounts = np.round(amounts[order] * PER_UNIT).astype(np.int64)
-        return cls(
-            rows[order], cols[order], amounts, grid, radius, reach, "km/km²" if dimensions == {1} else "1/km²"
-        )
+        return cls(rows[order], cols[order], amounts, grid, radius, reach, "km/km²" if dimensions == {1} else "1/km²")
 
     def read(self, window: Window) -> np.ndarray:
         outer = window.padded(*self.reach)

@@ -46,9 +46,7 @@ class Flow:
         """The same, shared among all lower neighbours by slope and contour length (Quinn et al. 1991)."""
         lengths = _step_lengths(self.grid)
         contour = np.tile([0.5, 0.354], 4) * lengths[:, [2, 1, 0, 1, 2, 1, 0, 1]] / np.tile([1, 2**0.5], 4)
-        return _share(
-            self.cell_areas(), self.filled, self.order, self.direction, self.steps, contour / lengths
-        )
+        return _share(self.cell_areas(), self.filled, self.order, self.direction, self.steps, contour / lengths)
 
     def to_streams(self, stream: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The drop and the distance along the flow from each cell to a stream, or to the DEM's edge."""

@@ -89,7 +89,7 @@ class Wetness:
 class Hydrology:
     def __init__(self, dem: Field, grid: Grid, dem_key: Any, stream_area: float | None) -> None:
         self.dem, self.grid = dem, grid
-        self.stream_area = stream_area or STREAM_CELLS * grid.cell_size**2
+        self.stream_area = stream_area or (STREAM_CELLS - 0.5) * grid.cell_size**2
         self._key = (dem_key, self.stream_area)
         self._routed: tuple[Flow, np.ndarray] | None = None
 
@@ -117,9 +117,7 @@ class Hydrology:
                     assert self._routed is not None
                     flow, whole = self._routed[0], self.grid.whole
                     bands = (band.within(whole) for band in whole.split(256, whole.width))
-                    self._layer(key).write(
-                        np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands
-                    )
+                    self._layer(key).write(np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands)
         return self._layer(name)
 
     def _stream_distance(self) -> CachedLayer:
@@ -147,9 +145,7 @@ class Hydrology:
         if plain := tuple(column for column in named("twi", "spi", "contributing") if column not in smoothed):
             sources.append(wetness(plain))
         sources += [Single(column, self._stream_distance()) for column in named("stream_distance")]
-        sources += [
-            Single(column, self._stored(column.name)) for column in named("streams", "stream_height", "flow_")
-        ]
+        sources += [Single(column, self._stored(column.name)) for column in named("streams", "stream_height", "flow_")]
         for column in named("ridge_", "slope_"):
             cells = column.name.split("_")[2]
             field: Field = depths[cells]

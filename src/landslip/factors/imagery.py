@@ -61,9 +61,7 @@ class StackSummary:
         if self.percentile is None:
             return _mean(_mean(scene.read(window) for scene in group) for group in self.groups)
         values, scenes = window.blank(), self.groups[0]
-        for part in window.split(
-            max(1, 2 * rasters.MOST_CELLS_AT_ONCE // (len(scenes) * window.width)), window.width
-        ):
+        for part in window.split(max(1, 2 * rasters.MOST_CELLS_AT_ONCE // (len(scenes) * window.width)), window.width):
             stack = np.stack([scene.read(part) for scene in scenes], axis=-1)
             values[part.within(window)] = _percentile(stack, self.percentile)
         return values
@@ -114,12 +112,9 @@ def imagery(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
         layers = [file.with_band(factor.band) for file in files] if whole_files else rasters.every_band(files)
         scenes = list(layers)
     if len(scenes) > 1 and not factor.summary:
-        raise InputError(
-            f'{key} has {len(scenes)} scenes. Add summary = "mean", "monthly-mean" or "percentile".'
-        )
+        raise InputError(f'{key} has {len(scenes)} scenes. Add summary = "mean", "monthly-mean" or "percentile".')
     scenes = [
-        rasters.aligned(scene, rasters.placed(layer.grid, grid, key, log), grid)
-        for scene, layer in zip(scenes, layers)
+        rasters.aligned(scene, rasters.placed(layer.grid, grid, key, log), grid) for scene, layer in zip(scenes, layers)
     ]
     months = np.zeros(len(scenes), int)
     if factor.months or factor.summary == "monthly-mean":
@@ -129,6 +124,4 @@ def imagery(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
         raise InputError(f"{key}: no scene falls in the months {factor.months}.")
     group = months if factor.summary == "monthly-mean" else np.zeros_like(months)
     groups = [np.flatnonzero(chosen & (group == value)) for value in np.unique(group[chosen])]
-    return StackSummary(
-        tuple(tuple(scenes[index] for index in members) for members in groups), factor.percentile
-    )
+    return StackSummary(tuple(tuple(scenes[index] for index in members) for members in groups), factor.percentile)

@@ -36,9 +36,7 @@ class Interpolated:
         points = np.column_stack([*grid.metres(shapely.get_x(centres), shapely.get_y(centres)), values])
         points = points[np.isfinite(points).all(axis=1)]
         if len(points) < 2:
-            raise InputError(
-                f"{key}: {len(points)} of its points have a value; interpolation needs two or more."
-            )
+            raise InputError(f"{key}: {len(points)} of its points have a value; interpolation needs two or more.")
         return cls(np.ascontiguousarray(points), grid)
 
     def read(self, window: Window) -> np.ndarray:

@@ -128,9 +128,7 @@ class _Terrain:
         if scale in NEAR_SCALES:
             rows, cols = 2 * scale * stretch(self.grid), 2 * scale / stretch(self.grid)
             slope = self._mean(self.window.padded(int(rows) + 1, int(cols) + 1), scale / 2)(self.slope)
-            layers["slope_above"], layers["slope_below"] = _along_fall_line(
-                slope, northness, eastness, rows, cols
-            )
+            layers["slope_above"], layers["slope_below"] = _along_fall_line(slope, northness, eastness, rows, cols)
         if (void := ~self.known[own]).any():
             for values in layers.values():
                 values[void] = np.nan

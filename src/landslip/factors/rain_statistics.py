@@ -25,9 +25,7 @@ class Timeline:
     @classmethod
     def of(cls, dates: pd.DatetimeIndex, key: str) -> "Timeline":
         if dates.has_duplicates:
-            raise InputError(
-                f"{key}: these dates appear more than once: {listing(dates[dates.duplicated()], 5)}."
-            )
+            raise InputError(f"{key}: these dates appear more than once: {listing(dates[dates.duplicated()], 5)}.")
         if len(dates) < 2:
             raise InputError(f"{key}: a rainfall statistic needs a series, but there is only one date.")
         step = pd.Series(np.diff(dates.sort_values())).mode().min()
@@ -38,13 +36,9 @@ class Timeline:
         else:
             slots, off_step = np.divmod(((dates - dates.min()) / step).to_numpy(), 1)
             first = dates.min() - step * ((dates.min() - dates.min().replace(day=1).normalize()) // step)
-            every = pd.date_range(
-                first, dates.max().normalize() + pd.offsets.MonthBegin(), freq=step, inclusive="left"
-            )
+            every = pd.date_range(first, dates.max().normalize() + pd.offsets.MonthBegin(), freq=step, inclusive="left")
             slots = slots.astype(int) + (dates.min() - first) // step
-            timeline = cls(
-                slots, (every.year * 12 + every.month - 1).to_numpy(), step / pd.Timedelta(hours=1), 0
-            )
+            timeline = cls(slots, (every.year * 12 + every.month - 1).to_numpy(), step / pd.Timedelta(hours=1), 0)
         if off_step.any() or len(set(slots)) < len(slots):
             raise InputError(f"{key}: the dates are not evenly spaced, so each value's period is unknown.")
         return timeline
@@ -111,7 +105,5 @@ class RainStatistic:
             steps = month % 12 == calendar_month
             values, per_year = full[steps], steps.sum() / len(np.unique(month[steps]))
             with np.errstate(invalid="ignore"):
-                annual += (
-                    per_year * np.nansum(values, axis=0, dtype=np.float64) / np.isfinite(values).sum(axis=0)
-                )
+                annual += per_year * np.nansum(values, axis=0, dtype=np.float64) / np.isfinite(values).sum(axis=0)
         return annual

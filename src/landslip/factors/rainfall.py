@@ -21,9 +21,7 @@ ROUNDING = 0.01  # packed and modelled rain dips this far below zero
 
 def _require_not_negative(series: np.ndarray, key: str) -> np.ndarray:
     if (lowest := np.fmin.reduce(series, axis=None)) < -ROUNDING:
-        raise InputError(
-            f"{key} holds a rainfall of {lowest:g}. If that marks missing data, add nodata = {lowest:g}."
-        )
+        raise InputError(f"{key} holds a rainfall of {lowest:g}. If that marks missing data, add nodata = {lowest:g}.")
     return series
 
 
@@ -38,9 +36,7 @@ class StackStatistic:
         result = window.blank()
         cells = max(1, rasters.MOST_CELLS_AT_ONCE // len(self.statistic.timeline.month))
         for part in window.split(max(1, cells // window.width), cells):
-            series = np.concatenate(
-                [file.read_bands(part, range(1, len(file.names) + 1)) for file in self.files]
-            )
+            series = np.concatenate([file.read_bands(part, range(1, len(file.names) + 1)) for file in self.files])
             series = _require_not_negative(series.reshape(len(series), -1), self.files[0].key)
             result[part.within(window)] = self.statistic(series).reshape(part.shape)
         return result
@@ -50,9 +46,7 @@ def _from_stack(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
     files = rasters.open_files(factor, key, log)
     own = files[0].grid
     if odd := [file.address for file in files if file.grid.offset_in(own) != (0, 0)]:
-        raise InputError(
-            f"{key}: the files of a rainfall stack must share one grid; {listing(odd, 3)} do not."
-        )
+        raise InputError(f"{key}: the files of a rainfall stack must share one grid; {listing(odd, 3)} do not.")
     timeline = Timeline.of(stack_dates(files, factor, key, whole_files=False), key)
     unit = (files[0].unit or "").lower()
     per_second, per_day = "s-1" in unit or unit.endswith("/s"), "day" in unit or unit.endswith(("/d", "d-1"))
@@ -73,9 +67,7 @@ def _dated_rows(table: pd.DataFrame, key: str, log: InputLog) -> tuple[pd.DataFr
             f"{key}: write the dates in '{column.name}' like 2020-01-31: {values.quoted_rows(column[unread])}."
         )
     if blank.any():
-        log.note(
-            f"{key}: {blank.sum():,} rows with no date were left out (rows {listing(table.index[blank], 5)})."
-        )
+        log.note(f"{key}: {blank.sum():,} rows with no date were left out (rows {listing(table.index[blank], 5)}).")
     return table[~blank], pd.DatetimeIndex(starts[~blank])
 
 
@@ -97,9 +89,7 @@ def _from_gauges(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
     series = _require_not_negative(mask_nodata(series, factor, key), key) * (factor.scale or 1)
     found = RainStatistic.of(Timeline.of(when, key), factor.over, key)(series)
     if np.isnan(found).any():
-        log.note(
-            f"{key}: gauges with no column or too few records were left out: {listing(names[np.isnan(found)])}."
-        )
+        log.note(f"{key}: gauges with no column or too few records were left out: {listing(names[np.isnan(found)])}.")
     return Interpolated.between(gauges.geometry.to_numpy(), found, grid, key)
 
 

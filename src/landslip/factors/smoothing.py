@@ -101,10 +101,7 @@ class Smoothed:
         known = np.isfinite(layers[0])
         fields = {column.name: zeroed(layer, known) for column, layer in zip(self.source.columns, layers)}
         means = {scale: GaussianMean(self.grid, window, scale, outer, known) for _, scale in wanted}
-        return [
-            np.where(known[window.within(outer)], means[scale](fields[name]), np.nan)
-            for name, scale in wanted
-        ]
+        return [np.where(known[window.within(outer)], means[scale](fields[name]), np.nan) for name, scale in wanted]
 
 
 @dataclass(frozen=True)

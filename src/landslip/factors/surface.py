@@ -84,9 +84,7 @@ def bends(p: float, q: float, zxx: float, zxy: float, zyy: float) -> tuple[float
 
 
 @kernel
-def curvatures(
-    z: np.ndarray, east: np.ndarray, north: np.ndarray, dx: np.ndarray, dy: np.ndarray
-) -> np.ndarray:
+def curvatures(z: np.ndarray, east: np.ndarray, north: np.ndarray, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
     result = np.empty((3, east.shape[0], east.shape[1]), np.float32)
     for row in range(east.shape[0]):
         above, level, below = z[row], z[row + 1], z[row + 2]

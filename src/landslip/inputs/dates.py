@@ -25,11 +25,7 @@ def _span(year: Any, month: Any = None, day: Any = None, hour: Any = None, minut
         return _UNKNOWN
     unit: Any = "m" if hour else "D" if day else "M" if month else "Y"
     first = np.datetime64(start).astype(f"M8[{unit}]")
-    return (
-        (first.astype("M8[m]"), (first + 1).astype("M8[m]"))
-        if FIRST_YEAR <= start.year <= LAST_YEAR
-        else _UNKNOWN
-    )
+    return (first.astype("M8[m]"), (first + 1).astype("M8[m]")) if FIRST_YEAR <= start.year <= LAST_YEAR else _UNKNOWN
 
 
 def _parse(text: str, day_first: bool | None) -> tuple:
@@ -42,9 +38,7 @@ def _parse(text: str, day_first: bool | None) -> tuple:
         return _span(match[3], month, day, match[4], match[5])
     for form in _MONTH_NAMED:
         try:
-            return _span(
-                *datetime.datetime.strptime(" ".join(re.split(r"[\s,-]+", text)), form).timetuple()[:3]
-            )
+            return _span(*datetime.datetime.strptime(" ".join(re.split(r"[\s,-]+", text)), form).timetuple()[:3])
         except ValueError:
             continue
     return _UNKNOWN

@@ -65,9 +65,7 @@ def grid_of_study(grid: Grid, key: str, log: InputLog) -> Grid:
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     if grid.cell_size < 0.01:
-        raise InputError(
-            f'{key}: its cells are {grid.cell_size:g} m wide. If they are degrees, set crs = "EPSG:4326".'
-        )
+        raise InputError(f'{key}: its cells are {grid.cell_size:g} m wide. If they are degrees, set crs = "EPSG:4326".')
     return grid
 
 

@@ -17,11 +17,9 @@ def _is_dated(column: pd.Series, wanted: Range) -> bool:
     ends = [end for end in (wanted.min, wanted.max) if end is not None]
     if any(isinstance(end, datetime.date) for end in ends):
         return True
-    years = all(
-        isinstance(end, float) and end.is_integer() and 1800 <= end <= dates.LAST_YEAR for end in ends
-    )
+    years = all(isinstance(end, float) and end.is_integer() and 1800 <= end <= dates.LAST_YEAR for end in ends)
     starts = dates.periods(column[~values.is_missing(column)])[:, 0]
-    return years and len(starts) > 0 and np.mean(starts >= np.datetime64("1800")) > 0.5
+    return years and len(starts) > 0 and float(np.mean(starts >= np.datetime64("1800"))) > 0.5
 
 
 def _in_range(column: pd.Series, wanted: Range, key: str, log: InputLog) -> np.ndarray:
@@ -72,9 +70,7 @@ def filtered(table: Any, layer: Layer, key: str, log: InputLog) -> Any:
         else:
             keep &= _among(column, wanted if isinstance(wanted, list) else [wanted], key)
     if not keep.any():
-        raise InputError(
-            f"{key}: 'where' keeps none of its {len(table):,} rows." if len(table) else f"{key} is empty."
-        )
+        raise InputError(f"{key}: 'where' keeps none of its {len(table):,} rows." if len(table) else f"{key} is empty.")
     if layer.where:
         log.note(f"{key}: 'where' kept {keep.sum():,} of {len(table):,} rows.")
     return table[keep]

@@ -52,7 +52,7 @@ def label_candidates(table: pd.DataFrame) -> list[str]:
         counts = values.loose_counts(column[~values.is_missing(column)].drop_duplicates())
         if len(counts) and np.isfinite(counts).all() and counts.min() == 0:
             named = LABEL_NAME.search(str(name)) is not None
-            row_numbers = len(counts) == len(table)
+            row_numbers = len(table) > 2 and np.array_equal(counts, np.arange(len(table)))
             if not row_numbers and (counts.max() == 1 or (named and counts.max() > 0)):
                 found.append((not named, str(name)))
     return [name for _, name in sorted(found)]
@@ -70,9 +70,7 @@ def _only_landslides(frame: gpd.GeoDataFrame, inventory: Inventory, log: InputLo
     if not keep.any():
         raise InputError(f"inventory: the label '{inventory.label}' marks no row as a landslide.")
     if not keep.all():
-        log.note(
-            f"inventory: {(~keep).sum():,} rows were not used, as '{inventory.label}' does not mark them."
-        )
+        log.note(f"inventory: {(~keep).sum():,} rows were not used, as '{inventory.label}' does not mark them.")
     return frame[keep]
 
 
@@ -91,9 +89,7 @@ def _refuse_swapped(frame: gpd.GeoDataFrame, grid: Grid) -> None:
     crs = frame.crs or grid.crs
     west, south, east, north = placement.moved_bounds(grid.bounds, grid.crs, crs if grid.crs else None)
     x, y = frame.bounds.to_numpy().T[:2]
-    as_given, swapped = (
-        np.mean((a >= west) & (a <= east) & (b >= south) & (b <= north)) for a, b in ((x, y), (y, x))
-    )
+    as_given, swapped = (np.mean((a >= west) & (a <= east) & (b >= south) & (b <= north)) for a, b in ((x, y), (y, x)))
     if swapped > 0.5 and swapped > 2 * as_given:
         raise placement.misplaced("inventory", tuple(frame.total_bounds), crs, grid, "mostly misses the area")
 

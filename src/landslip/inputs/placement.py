@@ -35,12 +35,9 @@ def settle_crs(own: CRS | None, grid: Grid, key: str, log: InputLog) -> CRS | No
         log.note(f"{key} has no CRS and was taken to be in the grid's, {describe_crs(grid.crs)}.")
     if own is not None and grid.crs is None:
         raise InputError(
-            f"{key} is in {describe_crs(own)}, but the DEM or first layer has no CRS. "
-            'Add crs = "..." to that layer.'
+            f'{key} is in {describe_crs(own)}, but the DEM or first layer has no CRS. Add crs = "..." to that layer.'
         )
-    return (
-        grid.crs if own is None or grid.crs is None or own.equals(grid.crs, ignore_axis_order=True) else own
-    )
+    return grid.crs if own is None or grid.crs is None or own.equals(grid.crs, ignore_axis_order=True) else own
 
 
 def moved_bounds(bounds: Bounds, source: CRS | None, target: CRS | None) -> Bounds:
@@ -61,9 +58,7 @@ def reaches_grid(bounds: Bounds, crs: CRS | None, grid: Grid) -> bool:
     return meets(bounds, moved_bounds(grid.bounds, grid.crs, crs))
 
 
-def misplaced(
-    key: str, bounds: Bounds, crs: CRS | None, grid: Grid, what: str = "misses the area"
-) -> InputError:
+def misplaced(key: str, bounds: Bounds, crs: CRS | None, grid: Grid, what: str = "misses the area") -> InputError:
     west, south, east, north = moved_bounds(bounds, crs, grid.crs)
     area = grid.bounds
     x, y = np.clip((area[0] + area[2]) / 2, west, east), np.clip((area[1] + area[3]) / 2, south, north)

@@ -129,9 +129,7 @@ def _variable_address(path: Path, layer: Layer, key: str) -> str:
     if layer.variable is None and len(variables) > 1:
         raise InputError(f'{key}: {path.name} holds {listing(variables)}. Choose one with variable = "...".')
     if layer.variable not in (None, *variables):
-        raise InputError(
-            f"{key}: no variable '{layer.variable}'. {suggestion(str(layer.variable), variables)}"
-        )
+        raise InputError(f"{key}: no variable '{layer.variable}'. {suggestion(str(layer.variable), variables)}")
     return f'NETCDF:"{path}":{layer.variable or variables[0]}'
 
 
@@ -164,7 +162,9 @@ def _open_file(path: Path, layer: Layer, key: str, log: InputLog, max_cells: int
             raise InputError(f"{key}: {path.name} is rotated or mirrored. Warp it to a north-up grid first.")
         crs = placement.parse_crs(layer.crs or (dataset.crs and dataset.crs.to_wkt()), key)
         north = max(top, top + height * dataset.height)
-        grid = Grid(west, north, width, abs(height), *dataset.shape, placement.horizontal(crs), height > 0)
+        grid = Grid(
+            west, north, width, abs(height), dataset.height, dataset.width, placement.horizontal(crs), height > 0
+        )
         if crs is None and dataset.driver == "netCDF" and placement.looks_like_degrees(grid.bounds):
             grid = replace(grid, crs=CRS("EPSG:4326"))
         log.used(key, [path, *(Path(name) for name in dataset.files if not name.endswith(".ovr"))])
@@ -223,9 +223,7 @@ class Warped:
             resampling = Resampling.mode if finer else Resampling.nearest
         else:
             resampling = Resampling.average if finer else Resampling.bilinear
-        source_crs, crs = (
-            grid.crs.to_wkt() if grid.crs else _LOCAL_CRS for grid in (self.source_grid, self.grid)
-        )
+        source_crs, crs = (grid.crs.to_wkt() if grid.crs else _LOCAL_CRS for grid in (self.source_grid, self.grid))
         reproject(
             self.source.read(needed), values, resampling=resampling,
             src_transform=self.source_grid.transform_of(needed), src_crs=source_crs, src_nodata=np.nan,

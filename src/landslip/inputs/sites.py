@@ -45,9 +45,7 @@ def read_sites(sites: Sites, grid: Grid, landslides: Landslides | None, log: Inp
 
     frame = vectors.onto_grid(vectors.read_features(sites, "sites", log), grid, "sites", log)
     if (empty := frame.geometry.isna()).any():
-        log.note(
-            f"sites: {empty.sum():,} dropped, with no usable geometry (rows {listing(frame.index[empty])})."
-        )
+        log.note(f"sites: {empty.sum():,} dropped, with no usable geometry (rows {listing(frame.index[empty])}).")
     frame = frame[~empty]
     points = shapely.point_on_surface(frame.geometry.to_numpy())
     places = Landslides(points, shapely.get_x(points), shapely.get_y(points), frame.index.to_numpy(), None)
@@ -61,9 +59,11 @@ def read_sites(sites: Sites, grid: Grid, landslides: Landslides | None, log: Inp
         breaks = class_breaks(counts, 4, "natural-breaks")
     if len(breaks) < 3:
         raise InputError(
-            f"sites: the landslides within {sites.radius:g} m of each number only {listing(np.unique(counts))}, too few for four levels. Raise radius."
+            f"sites: the landslides within {sites.radius:g} m of each number only "
+            f"{listing(np.unique(counts))}, too few for four levels. Raise radius."
         )
     log.note(
-        f"sites: levels 2, 3 and 4 begin at {listing(f'{each:g}' for each in breaks)} landslides within {sites.radius:g} m."
+        f"sites: levels 2, 3 and 4 begin at {listing(f'{each:g}' for each in breaks)} landslides within "
+        f"{sites.radius:g} m."
     )
     return Graded(places, np.searchsorted(breaks, counts, "right"))

@@ -19,9 +19,7 @@ _LENGTH = re.compile(r"\s*([1-9]\d*)\s*(hour|day|month|year)s?\s*", re.IGNORECAS
 def parse_length(text: str, key: str) -> tuple[int, str]:
     """Split "3 days" into 3 and "day"."""
     if not (match := _LENGTH.fullmatch(text)):
-        raise InputError(
-            f'{key}: \'{text}\' is not a length of time such as "6 hours", "3 days" or "1 month".'
-        )
+        raise InputError(f'{key}: \'{text}\' is not a length of time such as "6 hours", "3 days" or "1 month".')
     return int(match[1]), match[2].lower()
 
 
@@ -46,13 +44,9 @@ def _netcdf_dates(file: RasterFile) -> list[pd.Timestamp] | None:
             offsets = np.array([float(band[f"NETCDF_DIM_{axis}"]) for band in bands])
             calendar = "360_day" if units.startswith("month") else tags.get(f"{axis}#calendar", "standard")
             try:
-                return [
-                    pd.Timestamp(*date.timetuple()[:5]) for date in cftime.num2date(offsets, units, calendar)
-                ]
+                return [pd.Timestamp(*date.timetuple()[:5]) for date in cftime.num2date(offsets, units, calendar)]
             except ValueError as error:
-                raise InputError(
-                    f"{file.key}: cannot read its time axis ({error}). Add start and step."
-                ) from None
+                raise InputError(f"{file.key}: cannot read its time axis ({error}). Add start and step.") from None
     return None
 
 

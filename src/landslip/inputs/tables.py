@@ -89,14 +89,10 @@ def _excel_rows(path: Path, layer: Layer, key: str) -> list[list[Any]]:
         with CalamineWorkbook.from_path(path) as book:
             sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError as error:
-        raise InputError(
-            f"{key}: cannot read {path.name}; it may be truncated or damaged ({error})."
-        ) from None
+        raise InputError(f"{key}: cannot read {path.name}; it may be truncated or damaged ({error}).") from None
     filled = [name for name, sheet in sheets.items() if sheet.height]
     if layer.sheet is None and len(filled) > 1:
-        raise InputError(
-            f'{key}: {path.name} has the sheets {listing(filled)}. Choose one with sheet = "...".'
-        )
+        raise InputError(f'{key}: {path.name} has the sheets {listing(filled)}. Choose one with sheet = "...".')
     if layer.sheet not in (None, *sheets):
         raise InputError(f"{key}: no sheet is named '{layer.sheet}'. {suggestion(str(layer.sheet), sheets)}")
     return sheets[layer.sheet or filled[0]].to_python(skip_empty_area=False) if filled else []
@@ -107,7 +103,7 @@ def _header_index(rows: list[list[Any]]) -> int:
     top = [[cell for cell in row if cell != ""] for row in rows[:HEADER_SEARCH_ROWS]]
     width = max(map(len, top))
     words = [sum(isinstance(cell, str) and not looks_numeric(cell) for cell in row) for row in top]
-    return max(range(len(top)), key=lambda index: (2 * len(top[index]) > width, words[index]))
+    return max(range(len(top)), key=lambda index: (len(top[index]) >= max(width / 2, min(width, 2)), words[index]))
 
 
 def _read_one(path: Path, layer: Layer, key: str, log: InputLog) -> pd.DataFrame:

@@ -33,9 +33,7 @@ def with_decimal_points(table: pd.DataFrame, decimal: str | None, subject: str) 
     """Rewrite typed numbers with a point and no grouping. The whole file decides which mark is which."""
     cells = pd.unique(table.to_numpy().ravel())
     unusual = re.compile(r"[,\s'−]")
-    if decimal != "," and not any(
-        isinstance(c, str) and unusual.search(c) and looks_numeric(c) for c in cells
-    ):
+    if decimal != "," and not any(isinstance(c, str) and unusual.search(c) and looks_numeric(c) for c in cells):
         return table
     typed = [cell for cell in cells if isinstance(cell, str) and looks_numeric(cell)]
     if decimal is None:
@@ -43,9 +41,7 @@ def with_decimal_points(table: pd.DataFrame, decimal: str | None, subject: str) 
             mark: next((c for c in typed if pattern.fullmatch(c) and _GROUPED[mark].fullmatch(c)), None)
             for mark, pattern in _ONLY_DECIMAL.items()
         }
-        doubtful = next(
-            (c for c in typed if "," in c and c.count(",") == 1 and _GROUPED["."].fullmatch(c)), None
-        )
+        doubtful = next((c for c in typed if "," in c and c.count(",") == 1 and _GROUPED["."].fullmatch(c)), None)
         if doubtful and bool(certain["."]) == bool(certain[","]):
             raise InputError(
                 f"{subject}: in '{doubtful}' the comma could mark decimals or thousands. "
@@ -88,9 +84,7 @@ def quoted_rows(column: pd.Series) -> str:
 def numbers(column: pd.Series, key: str) -> np.ndarray:
     values = loose_numbers(column)
     if (bad := np.isnan(values) & ~is_missing(column)).any():
-        raise InputError(
-            f"{key}: column '{column.name}' should hold numbers, but has {quoted_rows(column[bad])}."
-        )
+        raise InputError(f"{key}: column '{column.name}' should hold numbers, but has {quoted_rows(column[bad])}.")
     return values
 
 

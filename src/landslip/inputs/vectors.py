@@ -43,9 +43,7 @@ def _require_whole_shapefile(path: Path, key: str) -> None:
     with path.open("rb") as file:
         stated = 2 * int.from_bytes(file.read(28)[24:], "big")
     if path.stat().st_size < stated:
-        raise InputError(
-            f"{key}: {path.name} is truncated: it has {path.stat().st_size:,} of {stated:,} bytes."
-        )
+        raise InputError(f"{key}: {path.name} is truncated: it has {path.stat().st_size:,} of {stated:,} bytes.")
 
 
 def _read_vector(path: Path, layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
@@ -59,9 +57,7 @@ def _read_vector(path: Path, layer: Layer, key: str, log: InputLog) -> gpd.GeoDa
         if not names:
             raise InputError(f"{key}: {path.name} holds no features with a geometry.")
         if layer.layer is None and len(names) > 1:
-            raise InputError(
-                f'{key}: {path.name} has the layers {listing(names)}. Choose one with layer = "...".'
-            )
+            raise InputError(f'{key}: {path.name} has the layers {listing(names)}. Choose one with layer = "...".')
         name = layer.layer or names[0]
         if name not in names:
             raise InputError(f"{key}: {path.name} has no layer '{name}'. {suggestion(name, names)}")
@@ -97,9 +93,7 @@ def _read_points(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
 
 
 def _read_patches(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
-    field, own = rasters.mosaic(
-        [file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True
-    )
+    field, own = rasters.mosaic([file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True)
     limits.require_grid_fits_memory(own.cells, f"Finding the patches of {key}")
     cells = rasters.read_whole(field.read, own.whole)
     marked = cells > 0
@@ -109,9 +103,7 @@ def _read_patches(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
         )
     if (cells == 255).any() and (cells == 1).any() and len(np.unique(cells[marked])) == 2:
         raise InputError(f"{key} holds both 1 and 255. If 255 marks missing data, add nodata = 255.")
-    patches = features.shapes(
-        marked.view("u1"), marked, connectivity=8, transform=own.transform_of(own.whole)
-    )
+    patches = features.shapes(marked.view("u1"), marked, connectivity=8, transform=own.transform_of(own.whole))
     shapes = [shapely.geometry.shape(patch) for patch, _ in patches]
     return gpd.GeoDataFrame(geometry=shapes, crs=own.crs, index=range(1, len(shapes) + 1))
 
@@ -142,9 +134,7 @@ def read_features(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(pd.DataFrame(frame.drop(columns=frame.geometry.name)), geometry=shapes, crs=crs)
 
 
-def onto_grid(
-    frame: gpd.GeoDataFrame, grid: Grid, key: str, log: InputLog, reach: float = 0.0
-) -> gpd.GeoDataFrame:
+def onto_grid(frame: gpd.GeoDataFrame, grid: Grid, key: str, log: InputLog, reach: float = 0.0) -> gpd.GeoDataFrame:
     """Move features into the grid's CRS. One must lie within `reach` widths of the grid."""
     frame = frame.set_crs(placement.settle_crs(frame.crs, grid, key, log), allow_override=True)
     moved = frame
@@ -159,11 +149,7 @@ def onto_grid(
         moved.loc[~np.isfinite(moved.bounds.to_numpy()).all(axis=1), "geometry"] = None
     margin = int(reach * max(grid.height, grid.width))
     if not moved.intersects(shapely.box(*grid.bounds_of(grid.whole.padded(margin)))).any():
-        what = (
-            f"is over {reach:g} times the area's width away, so it must be misplaced"
-            if reach
-            else "misses the area"
-        )
+        what = f"is over {reach:g} times the area's width away, so it must be misplaced" if reach else "misses the area"
         raise placement.misplaced(key, tuple(frame.total_bounds), frame.crs, grid, what)
     return moved
 
@@ -175,9 +161,7 @@ def require_polygons(frame: gpd.GeoDataFrame, key: str) -> gpd.GeoDataFrame:
 
 
 def read_outline(layer: Layer, grid: Grid, key: str, log: InputLog) -> np.ndarray:
-    return require_polygons(
-        onto_grid(read_features(layer, key, log), grid, key, log), key
-    ).geometry.to_numpy()
+    return require_polygons(onto_grid(read_features(layer, key, log), grid, key, log), key).geometry.to_numpy()
 
 
 def simple_parts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -217,9 +201,7 @@ class Burned:
         result = window.blank()
         if near.any():
             shift = Affine.translation(window.col, window.row)
-            features.rasterize(
-                zip(map(_as_mapping, self.shapes[near]), self.values[near]), out=result, transform=shift
-            )
+            features.rasterize(zip(map(_as_mapping, self.shapes[near]), self.values[near]), out=result, transform=shift)
         return result
 
 

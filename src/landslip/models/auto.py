@@ -11,7 +11,7 @@ from landslip.models.kernel_logistic import fit_kernel_logistic
 from landslip.parallel import on_threads
 from landslip.scoring import converting
 from landslip.scoring.encoders import Ranks
-from landslip.scoring.scorers import KernelSum, Link, Mean, Network, Standardise, Step, chain
+from landslip.scoring.scorers import Link, Mean, Step, chain
 
 LANDSLIDES_A_TREE = 4_000
 MOST_LANDSLIDES = 20_000
@@ -27,7 +27,13 @@ class Auto(Estimator):
     """
 
     def __init__(
-        self, n_estimators: int = 250, *, min_leaf: int = 3, rounds: int = 300, centres: int = 700, random_state: Any = None
+        self,
+        n_estimators: int = 250,
+        *,
+        min_leaf: int = 3,
+        rounds: int = 300,
+        centres: int = 700,
+        random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_leaf = min_leaf
@@ -35,9 +41,7 @@ class Auto(Estimator):
         self.centres = centres
         self.random_state = random_state
 
-    def _randomised_trees(
-        self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator
-    ) -> Step:
+    def _randomised_trees(self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator) -> Step:
         shown, tries = min(len(positives), LANDSLIDES_A_TREE), max(1, positives.shape[1] // 3)
         trees, _, _ = bag(
             positives.astype(np.uint8),
@@ -49,9 +53,7 @@ class Auto(Estimator):
         )
         return chain(trees, Link("clip", 1 / self.n_estimators))
 
-    def _boosted_trees(
-        self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator
-    ) -> Step:
+    def _boosted_trees(self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator) -> Step:
         import xgboost
 
         rows, labels, weights = _contrast(positives, unlabelled, random)
@@ -63,12 +65,11 @@ class Auto(Estimator):
         table = xgboost.QuantileDMatrix(rows, labels, weight=weights, max_bin=32, nthread=1)
         return converting.boosted(xgboost.train(settings, table, self.rounds))
 
-    def _kernel_model(
-        self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator
-    ) -> Step:
-        return fit_kernel_logistic(*_contrast(positives, unlabelled, random), self.centres, random)
+    def _kernel_model(self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator) -> Step:
+        rows, labels, weights = _contrast(positives, unlabelled, random)
+        return fit_kernel_logistic(rows, labels, weights, self.centres, random)
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "min_leaf", "rounds", "centres")
         ranks = Ranks.of(X[draw(np.arange(len(X)), 20_000, random)])
         ranked = ranks(X)

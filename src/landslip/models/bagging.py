@@ -77,7 +77,7 @@ class PUBagging(Estimator):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators")
         shown = min(int(landslide.sum()), MOST_LANDSLIDES_A_TREE)
         if shown < landslide.sum():

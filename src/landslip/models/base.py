@@ -8,8 +8,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from landslip.blas import one_blas_thread
 from landslip.errors import InputError
-from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import Step, score
 
 
@@ -18,11 +18,11 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     random_state: Any = None
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, **extra: Any) -> Self:
-        """`y` is 1 for a landslide and 0 for an unlabelled row."""
+    def fit(self, X: Any, y: Any, ground: Any = None) -> Self:
+        """`y` is 1 for a landslide and 0 for an unlabelled row. Only the samplers use `ground`."""
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite=self._finite())
         check_classification_targets(y)
         self.classes_, landslide = np.unique(y, return_inverse=True)
@@ -33,7 +33,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         self.notes_: list[str] = []
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         with one_blas_thread():
-            self.scorer_ = self._learn(X, landslide == 1, random, **extra)
+            self.scorer_ = self._learn(X, landslide == 1, random, ground)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -54,9 +54,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _at_most(self, rows: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
         if len(rows) > most:
-            self.notes_.append(
-                f"The model cannot take so many landslides, so it used {most:,} drawn at random."
-            )
+            self.notes_.append(f"The model cannot take so many landslides, so it used {most:,} drawn at random.")
         return draw(rows, most, random)
 
     def _require_counts(self, *names: str) -> None:

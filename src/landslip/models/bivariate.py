@@ -36,12 +36,10 @@ class Bivariate(Estimator):
         self.scheme = scheme
         self.kinds = kinds
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         require_choice("weighting", self.weighting, names.WEIGHTINGS)
         require_choice("scheme", self.scheme, names.CLASS_SCHEMES)
-        columns = [
-            Column(str(index), kind) for index, kind in enumerate(self.kinds or ["number"] * X.shape[1])
-        ]
+        columns = [Column(str(index), kind) for index, kind in enumerate(self.kinds or ["number"] * X.shape[1])]
         encoding, self.table_ = weight_encoding(
             X,
             columns,

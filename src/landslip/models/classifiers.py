@@ -76,9 +76,7 @@ def adaboost() -> Any:
 def xgboost() -> Any:
     from xgboost import XGBClassifier
 
-    return XGBClassifier(
-        n_estimators=300, learning_rate=0.05, max_depth=5, subsample=0.8, colsample_bytree=0.6
-    )
+    return XGBClassifier(n_estimators=300, learning_rate=0.05, max_depth=5, subsample=0.8, colsample_bytree=0.6)
 
 
 def needs_scaling(classifier: Any) -> bool:
@@ -114,9 +112,7 @@ def tuned(classifier: Any, rows: np.ndarray, labels: np.ndarray, origins: np.nda
 
     space = SEARCH_SPACES.get(type(classifier).__name__)
     if space is None:
-        raise InputError(
-            f"There is no search space for {type(classifier).__name__}. Wrap it in GridSearchCV instead."
-        )
+        raise InputError(f"There is no search space for {type(classifier).__name__}. Wrap it in GridSearchCV instead.")
     chosen = np.random.default_rng(seed).permutation(len(rows))[:SEARCH_ROWS]
     rows, labels, origins = rows[chosen], labels[chosen], origins[chosen]
     splits = StratifiedGroupKFold(SEARCH_FOLDS).split(rows, labels, origins)

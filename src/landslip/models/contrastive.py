@@ -52,9 +52,7 @@ class PUContrastive(Estimator):
         self.learning_rate = learning_rate
         self.random_state = random_state
 
-    def _train_fold(
-        self, positives: np.ndarray, held: np.ndarray, unlabelled: np.ndarray, seed: int
-    ) -> Candidate:
+    def _train_fold(self, positives: np.ndarray, held: np.ndarray, unlabelled: np.ndarray, seed: int) -> Candidate:
         from landslip.models.pull_training import train
 
         random = np.random.default_rng(seed)
@@ -63,15 +61,13 @@ class PUContrastive(Estimator):
         rows, ends = np.concatenate(sets), np.cumsum([len(part) for part in sets])
         epochs = []
         for layers in train(shown, unlabelled, self.epochs, self.batch_size, float(self.learning_rate), seed):
-            network = Network.of(*zip(*layers))
+            network = Network.of([weights for weights, _ in layers], [bias for _, bias in layers])
             training, validation, others = np.split(_directions(network, rows), ends[:2])
             accuracy = np.mean(validation @ training.mean(axis=0) > 0)
-            epochs.append(
-                Candidate(float(accuracy), float(validation.mean(axis=0) @ others.mean(axis=0)), network)
-            )
+            epochs.append(Candidate(float(accuracy), float(validation.mean(axis=0) @ others.mean(axis=0)), network))
         return best_epoch(epochs, self.accuracy)
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("folds", "epochs", "batch_size")
         if not 0 < self.accuracy <= 1:
             raise InputError(f"accuracy must be above 0 and at most 1, not {self.accuracy!r}.")
@@ -88,9 +84,7 @@ class PUContrastive(Estimator):
         ranked = sorted((each for each in found if each.accuracy >= reached), key=lambda each: each.likeness)
         scorers = []
         for candidate in (ranked[0], ranked[-1]):
-            network = replace(
-                candidate.network, direction=_directions(candidate.network, positives).mean(axis=0)
-            )
+            network = replace(candidate.network, direction=_directions(candidate.network, positives).mean(axis=0))
             cosines = score(network, rows)
             scorers.append(chain(network, Link.between(float(cosines.min()), float(cosines.max()))))
         return chain(standardise, Mean(tuple(scorers)))
@@ -116,8 +110,8 @@ class PUPullBagging(PUContrastive):
             learning_rate=learning_rate, random_state=random_state,
         )  # fmt: skip
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
-        network = super()._learn(X, landslide, random)
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
+        network = super()._learn(X, landslide, random, ground)
         bagging = PUBagging(self.n_estimators, random_state=seed_from(random)).fit(X, landslide)
         self.notes_ += bagging.notes_
         self.training_scores_ = (bagging.training_scores_ + score(network, X)) / 2

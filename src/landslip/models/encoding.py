@@ -52,9 +52,7 @@ def class_weights(landslides: np.ndarray, area: np.ndarray) -> dict[str, np.ndar
     stable_outside = np.maximum(whole - total - stable_inside, EMPTY_CLASS)
     odds = (inside + outside) / (stable_inside + stable_outside)
     plus, minus = np.log(inside / stable_inside / odds), np.log(outside / stable_outside / odds)
-    certainty = (density - overall) / np.where(
-        density >= overall, density * (1 - overall), overall * (1 - density)
-    )
+    certainty = (density - overall) / np.where(density >= overall, density * (1 - overall), overall * (1 - density))
     table = {
         "frequency-ratio": landslides / total / (area / whole),
         "information-value": np.log(inside / total / (area / whole)),
@@ -97,9 +95,7 @@ def weight_encoding(
             edges = _codes(values) if column.kind == "class" else np.zeros(0, np.float32)
         names = _class_names(column, edges)
         part = Weighted(index, column.kind, edges, np.zeros(len(names)))
-        found, extent = (
-            np.bincount(part.classes(values), weights, len(names)) for weights in (landslides, area)
-        )
+        found, extent = (np.bincount(part.classes(values), weights, len(names)) for weights in (landslides, area))
         if column.kind != "angle":  # a gap or a new class is no evidence either way
             found[-1] = extent[-1] = 0
         extent = np.maximum(extent, found)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from landslip import names
+from landslip.blas import one_blas_thread
 from landslip.errors import InputError, require_choice
 from landslip.models import screening
 from landslip.models.bivariate import summed
@@ -14,7 +15,6 @@ from landslip.models.encoding import plain_encoding, typical, weight_encoding
 from landslip.models.samplers import Ground, Request, choose_negatives
 from landslip.models.two_class import TwoClass
 from landslip.sample import Sample
-from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.encoders import Encoding, Hold
 from landslip.scoring.scorers import Link, Step, chain, score
 from landslip.storage.archive import storable
@@ -55,9 +55,7 @@ def build_estimator(method: Method, seed: int) -> Any:
         estimator = clone(method.name)
     for option in method.options:
         require_choice(f"option of {method.title}:", option, estimator.get_params())
-    options = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in method.options.items()
-    }
+    options = {key: tuple(value) if isinstance(value, list) else value for key, value in method.options.items()}
     estimator.set_params(**options)
     if method.family == "two-class":
         settings = method.model_dump(include={"tune", "buffer", "low_slope"})
@@ -93,9 +91,7 @@ def _training_rows(sample: Sample) -> np.ndarray:
     return np.flatnonzero((sample.counts > 0) | sample.unlabelled)
 
 
-def _columns_for(
-    method: Method, sample: Sample, rule: Screening, seed: int
-) -> tuple[list[int], dict[str, str]]:
+def _columns_for(method: Method, sample: Sample, rule: Screening, seed: int) -> tuple[list[int], dict[str, str]]:
     plain, dropped = sample.plain_columns(), {}
     if method.family == "floor":
         found = [index for index in plain if sample.columns[index].name.lower() == "slope"]
@@ -103,9 +99,7 @@ def _columns_for(
             raise InputError("The model 'slope' needs a factor named slope.")
         return found, {}
     if rule.apply:
-        dropped = screening.redundant(
-            sample, plain, screening.gini_importance(sample, plain, seed).mean(axis=0), rule
-        )
+        dropped = screening.redundant(sample, plain, screening.gini_importance(sample, plain, seed).mean(axis=0), rule)
     return [
         index
         for index in (sample.used if method.multiscale else plain)

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from landslip.blas import one_blas_thread
 from landslip.models.base import seed_from
 from landslip.parallel import on_threads
 from landslip.scoring import converting
-from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import Network, Standardise, Step
 
 LEVELS = 4
@@ -16,15 +16,10 @@ NOISE = 0.1  # standard deviations, added to the copies that balance the levels
 EPOCHS, FIRST_RATE, LAST_RATE = 200, 0.01, 0.001
 
 
-def oversampled(
-    rows: np.ndarray, levels: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def oversampled(rows: np.ndarray, levels: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     counts = np.bincount(levels)
     copies = np.concatenate(
-        [
-            random.choice(np.flatnonzero(levels == level), counts.max() - counts[level])
-            for level in np.unique(levels)
-        ]
+        [random.choice(np.flatnonzero(levels == level), counts.max() - counts[level]) for level in np.unique(levels)]
     )
     noisy = rows[copies] + random.normal(0, NOISE, (len(copies), rows.shape[1]))
     return np.concatenate([rows, noisy]).astype(np.float32), np.append(levels, levels[copies])
@@ -59,7 +54,7 @@ def _network(rows: np.ndarray, levels: np.ndarray, random: np.random.Generator) 
         batch_size=min(64, len(rows)), random_state=np.random.RandomState(seed_from(random)),
     )  # fmt: skip
     for rate in np.geomspace(FIRST_RATE, LAST_RATE, EPOCHS // 10):
-        network.partial_fit(np.tile(rows, (10, 1)), np.tile(levels, 10), np.unique(levels))
+        network.partial_fit(np.tile(rows, (10, 1)), np.tile(levels, 10), classes=np.unique(levels))
         network._optimizer.learning_rate = rate  # scikit-learn has no exponential schedule
     return Network.of(network.coefs_, network.intercepts_)
 
@@ -79,9 +74,7 @@ def fit_grader(rows: np.ndarray, levels: np.ndarray, model: str, random: np.rand
         return Grader(present, (_network(rows, levels, random),))
     if model == "svm":
         pairs = [(np.isin(levels, pair), pair[1]) for pair in combinations(present, 2)]
-        return Grader(
-            present, tuple(_svm(rows[among], levels[among] == high) for among, high in pairs), pairwise=True
-        )
+        return Grader(present, tuple(_svm(rows[among], levels[among] == high) for among, high in pairs), pairwise=True)
     return Grader(present, tuple(_svm(rows, levels == level) for level in present))
 
 
@@ -93,9 +86,7 @@ class BootstrapGrader:
     graders: tuple[Grader, ...]
 
     @classmethod
-    def fit(
-        cls, rows: np.ndarray, levels: np.ndarray, model: str, refits: int, seed: int
-    ) -> "BootstrapGrader":
+    def fit(cls, rows: np.ndarray, levels: np.ndarray, model: str, refits: int, seed: int) -> "BootstrapGrader":
         standardise = Standardise.of(rows)
         standard = standardise(rows)
 

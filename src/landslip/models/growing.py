@@ -24,9 +24,7 @@ def _empty_tree(rows: int) -> tuple:
 def _purity(positives_left: float, left: float, positives: float, size: float) -> float:
     """Greatest where the children's weighted Gini impurity is least."""
     right, positives_right = size - left, positives - positives_left
-    return (positives_left * positives_left * right + positives_right * positives_right * left) / (
-        left * right
-    )
+    return (positives_left * positives_left * right + positives_right * positives_right * left) / (left * right)
 
 
 @inlined
@@ -109,7 +107,7 @@ def grow_randomised(columns: np.ndarray, positives: int, tries: int, min_leaf: i
                 low, high = min(low, gathered[place]), max(high, gathered[place])
             if low == high:
                 continue
-            cut, seen, count = np.random.randint(np.int64(low), np.int64(high)), 0, 0
+            cut, seen, count = low + int(np.random.random() * (high - low)), 0, 0
             for level in gathered[:inside]:
                 seen += level <= cut
             for level in gathered[inside:size]:

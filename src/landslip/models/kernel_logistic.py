@@ -8,7 +8,7 @@ from landslip.models.base import draw
 from landslip.scoring.scorers import KernelSum, Link, Network, Standardise, Step, chain
 
 COMPONENTS = 80  # the kernel sees only the leading principal components, so that scoring stays quick
-WIDTH = 0.8  # gamma, times the number of columns
+WIDTH = 0.5  # gamma, times the number of columns
 PENALTY = 0.1
 HESSIAN_ROWS = 3_000
 

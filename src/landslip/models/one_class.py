@@ -41,7 +41,7 @@ class Isolation(_OneClass):
         self.fit_on = fit_on
         self.random_state = random_state
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "max_samples")
         rows, link = X[landslide], "normality"
         if require_choice("fit_on", self.fit_on, ("landslides", "mixture")) == "mixture":
@@ -63,10 +63,8 @@ class OneClass(_OneClass):
         self.gamma = gamma
         self.random_state = random_state
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         standardise = Standardise.of(X[landslide])
         rows = standardise(self._at_most(X[landslide], MOST_SVM_LANDSLIDES, random))
         svm = OneClassSVM(nu=self.nu, gamma=self.gamma).fit(rows)
-        return chain(
-            standardise, converting.decision(svm), Link("logistic", 4 / max(float(svm.offset_[0]), 1e-9))
-        )
+        return chain(standardise, converting.decision(svm), Link("logistic", 4 / max(float(svm.offset_[0]), 1e-9)))

@@ -70,8 +70,7 @@ def train(
     shape = (STEPS_AN_EPOCH, padded + batch, 2 * positives.shape[1])
     for _ in range(epochs):
         anchors = [
-            np.resize(random.choice(len(positives), count, replace=False), padded)
-            for _ in range(STEPS_AN_EPOCH)
+            np.resize(random.choice(len(positives), count, replace=False), padded) for _ in range(STEPS_AN_EPOCH)
         ]
         others = random.integers(len(unlabelled), size=(STEPS_AN_EPOCH, batch))
         rows = np.concatenate([positives[np.array(anchors)], unlabelled[others]], axis=1)

@@ -60,9 +60,9 @@ def _frequency_ratios(request: Request) -> np.ndarray:
 
     X = request.X
     columns: Sequence[Column] = [Column(str(index)) for index in range(X.shape[1])]
-    return weight_encoding(
-        X, columns, range(X.shape[1]), request.landslide * 1.0, np.ones(len(X)), "frequency-ratio"
-    )[0](X)
+    return weight_encoding(X, columns, range(X.shape[1]), request.landslide * 1.0, np.ones(len(X)), "frequency-ratio")[
+        0
+    ](X)
 
 
 def _outside_top_cluster(request: Request) -> np.ndarray:
@@ -70,9 +70,7 @@ def _outside_top_cluster(request: Request) -> np.ndarray:
 
     ratios = _frequency_ratios(request)
     ratios = (ratios - ratios.min(axis=0)) / np.maximum(np.ptp(ratios, axis=0), 1e-12)
-    som = MiniSom(
-        1, SOM_NEURONS, ratios.shape[1], sigma=0.5, learning_rate=0.5, random_seed=seed_from(request.random)
-    )
+    som = MiniSom(1, SOM_NEURONS, ratios.shape[1], sigma=0.5, learning_rate=0.5, random_seed=seed_from(request.random))
     som._learning_rate_decay_function = lambda start, step, steps: start + (0.01 - start) * step / steps
     shown = ratios[request.random.choice(request.unlabelled, 1000)]
     som.random_weights_init(shown)
@@ -107,7 +105,8 @@ def _very_low_by_isolation(request: Request) -> np.ndarray:
 
     model = Isolation(random_state=seed_from(request.random)).fit(request.X, request.landslide)
     scores = score(model.scorer_, request.X[request.unlabelled])
-    return request.unlabelled[scores < np.append(class_breaks(scores, 5, "natural-breaks"), np.inf)[0]]
+    very_low = scores < np.append(class_breaks(scores, 5, "natural-breaks"), np.inf)[0]
+    return request.unlabelled[very_low | (scores <= np.quantile(scores, 0.1))]  # a few outliers can be a class
 
 
 CANDIDATES: dict[str, Callable[[Request], np.ndarray]] = {

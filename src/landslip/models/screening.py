@@ -58,9 +58,7 @@ class Association:
         columns = np.concatenate([self.blocks[factor] for factor in among])
         inverse = np.linalg.inv(self.matrix[np.ix_(columns, columns)] + 1e-10 * np.eye(len(columns)))
         own = [np.flatnonzero(np.isin(columns, self.blocks[factor])) for factor in among]
-        return np.array(
-            [np.exp(np.linalg.slogdet(inverse[np.ix_(at, at)])[1] / max(len(at), 1)) for at in own]
-        )
+        return np.array([np.exp(np.linalg.slogdet(inverse[np.ix_(at, at)])[1] / max(len(at), 1)) for at in own])
 
 
 def _entropy(weights: np.ndarray) -> float:
@@ -97,9 +95,7 @@ def gini_importance(sample: Sample, used: Sequence[int], seed: int) -> np.ndarra
     def one_draw(random: np.random.Generator) -> np.ndarray:
         shown = draw(slid, GINI_LANDSLIDES, random)
         rows, labels, weights = balanced(sample.X[shown], sample.X[draw(others, len(shown), random)])
-        forest = RandomForestClassifier(GINI_TREES, random_state=seed_from(random)).fit(
-            encoding(rows), labels, weights
-        )
+        forest = RandomForestClassifier(GINI_TREES, random_state=seed_from(random)).fit(encoding(rows), labels, weights)
         return np.bincount(encoding.origins(), forest.feature_importances_, len(sample.columns))[list(used)]
 
     return np.array(list(on_threads(one_draw, np.random.default_rng(seed).spawn(GINI_DRAWS))))
@@ -111,18 +107,16 @@ def redundant(sample: Sample, used: Sequence[int], importance: np.ndarray, rule:
     association, dropped = Association.of(sample, used, ranked=rule.by == "correlation"), {}
     ranking = [int(factor) for factor in np.argsort(-importance, kind="stable")]
     if rule.by == "correlation":
-        correlations, kept = association.correlations(), []
+        correlations = association.correlations()
+        kept: list[int] = []
         for factor in ranking:
             twin = max(kept, key=lambda other: abs(correlations[factor, other]), default=None)
-            if (
-                twin is None
-                or columns[factor].bias
-                or abs(correlations[factor, twin]) <= rule.max_correlation
-            ):
+            if twin is None or columns[factor].bias or abs(correlations[factor, twin]) <= rule.max_correlation:
                 kept += [] if columns[factor].bias else [factor]
             else:
                 dropped[columns[factor].name] = (
-                    f"its Spearman correlation with the more important '{columns[twin].name}' is {correlations[factor, twin]:.2f}"
+                    f"its Spearman correlation with the more important '{columns[twin].name}' is "
+                    f"{correlations[factor, twin]:.2f}"
                 )
         return dropped
     while True:

@@ -37,18 +37,16 @@ class TwoClass(Estimator):
         self.low_slope = low_slope
         self.random_state = random_state
 
-    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, **extra: Any) -> Step:
+    def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         require_choice("sampler", self.negatives, names.NEGATIVES)
         classifier = classifiers.logistic() if self.classifier is None else clone(self.classifier)
         positives = self._at_most(np.flatnonzero(landslide), classifiers.most_landslides(classifier), random)
-        ground = extra.get("ground") or Ground()
+        ground = ground or Ground()
         request = Request(X, landslide, len(positives), ground, self.buffer, self.low_slope, random)
         self.negatives_ = choose_negatives(self.negatives, request)
         negatives = self.negatives_
         if len(negatives) < len(positives):
-            self.notes_.append(
-                "There were fewer negatives than landslides, so some were repeated to balance them."
-            )
+            self.notes_.append("There were fewer negatives than landslides, so some were repeated to balance them.")
             negatives = np.resize(random.permutation(negatives), len(positives))
         rows, labels = X[np.append(positives, negatives)], np.repeat([1, 0], len(positives))
         steps: list[Step] = []
@@ -56,8 +54,6 @@ class TwoClass(Estimator):
             steps.append(Standardise.of(X[draw(np.arange(len(X)), 50_000, random)]))
             rows = steps[0](rows)
         if self.tune:
-            classifier = classifiers.tuned(
-                classifier, rows, labels, np.append(positives, negatives), seed_from(random)
-            )
+            classifier = classifiers.tuned(classifier, rows, labels, np.append(positives, negatives), seed_from(random))
         self.classifier_ = classifiers.fit_quietly(classifier, rows, labels, seed_from(random))
         return chain(*steps, scorer_of(self.classifier_))

@@ -123,9 +123,7 @@ def responses(curves: Sequence[Mapping[str, Any]]) -> Figure:
             for key, colour, dash, marker in zip(("as_found", "alone"), COLOURS, DASHES, "os")
         ]
         if named:
-            axes.set_xticks(
-                places, [_short(name, 14) for name in curve["values"]], rotation=45, ha="right", fontsize=7
-            )
+            axes.set_xticks(places, [_short(name, 14) for name in curve["values"]], rotation=45, ha="right", fontsize=7)
         axes.set(
             xlabel=_short(curve["factor"], 26) + (f" ({curve['unit']})" if curve["unit"] else ""),
             ylim=(0, None),
@@ -158,9 +156,7 @@ def differences(methods: Sequence[Mapping[str, Any]]) -> Figure:
             markerfacecolor=COLOURS[0] if against["distinct"] else "white",
         )
     axes.set_yticks(range(len(methods)), [_short(method["method"]) for method in methods])
-    axes.set(
-        xlabel="AUC minus the best method's, with the paired 95% interval", ylim=(len(methods) - 0.4, -0.6)
-    )
+    axes.set(xlabel="AUC minus the best method's, with the paired 95% interval", ylim=(len(methods) - 0.4, -0.6))
     return figure
 
 

@@ -60,15 +60,22 @@ def _north_arrow(axes: Any, grid: Grid) -> None:
         middle = projection(*grid.centres(np.array(grid.height / 2), np.array(grid.width / 2)), inverse=True)
         turn = np.radians(projection.get_factors(*middle).meridian_convergence)
     axes.annotate(
-        "N", (0.95, 0.97), (34 * np.sin(turn), -34 * np.cos(turn)), "axes fraction", "offset points", ha="center", va="center",
+        "N", (0.95, 0.97), (34 * np.sin(turn), -34 * np.cos(turn)), "axes fraction", "offset points", "
+        ""
+        ""
+        "ha="center", "
+        ""
+        ""
+        ""
+        ""
+        ""
+        "va="center",
         weight="bold", arrowprops={"arrowstyle": "-|>", "color": "black", "linewidth": 1.5},
         bbox={"boxstyle": "circle,pad=0.2", "facecolor": "white", "alpha": 0.8, "edgecolor": "none"},
     )  # fmt: skip
 
 
-def _map(
-    grid: Grid, image: np.ndarray, keys: list[Any], points: np.ndarray | None, title: str, caption: str
-) -> Figure:
+def _map(grid: Grid, image: np.ndarray, keys: list[Any], points: np.ndarray | None, title: str, caption: str) -> Figure:
     west, south, east, north = grid.bounds
     across, up = metres_a_unit(grid)
     tallness = (north - south) * up / ((east - west) * across)
@@ -77,11 +84,14 @@ def _map(
     axes.imshow(image, extent=(west, east, south, north), aspect=up / across, interpolation="antialiased")
     if points is not None:
         size = float(np.clip(5000 / max(len(points), 1), 1, 11))
+        x, y = some_points(points).T
         axes.scatter(
-            *some_points(points).T,
+            x,
+            y,
             s=size,
             color=LANDSLIDE_COLOUR,
-            edgecolors="black", linewidths=size / 30,
+            edgecolors="black",
+            linewidths=size / 30,
             rasterized=len(points) > 2000,
         )
         keys.append(
@@ -117,9 +127,7 @@ def susceptibility_map(
     view: View, classes: Classes, shares: list[float], points: np.ndarray | None, title: str, caption: str
 ) -> Figure:
     palette = np.array([(255, 255, 255), *(colour for _, colour in classes)]) / 255
-    image = palette[view.layers["class"]] * (
-        0.62 + 0.38 * np.minimum(_light(view.shade, view.grid) / 0.85, 1)
-    )
+    image = palette[view.layers["class"]] * (0.62 + 0.38 * np.minimum(_light(view.shade, view.grid) / 0.85, 1))
     keys = [
         Patch(facecolor=colour, edgecolor="#777777", linewidth=0.5, label=f"{name} ({share:.0%})")
         for (name, _), colour, share in zip(classes, palette[1:], shares)

@@ -41,12 +41,8 @@ def _render(outputs: Outputs, name: str, **content: Any) -> None:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("landslip.report", "assets"), autoescape=True, trim_blocks=True
     )
-    pages.filters["shown"] = lambda value, form=".3f": (
-        format(value, form) if isinstance(value, int | float) else "–"
-    )
-    html = pages.get_template(name).render(
-        asset=_asset, references=wording.references(content["methods"]), **content
-    )
+    pages.filters["shown"] = lambda value, form=".3f": format(value, form) if isinstance(value, int | float) else "–"
+    html = pages.get_template(name).render(asset=_asset, references=wording.references(content["methods"]), **content)
     outputs.path(name).write_text(html, encoding="utf-8")
 
 
@@ -86,9 +82,9 @@ def write_run_report(
         f"held out, {name} ({found['auc']['mean']:.3f})": found["curve"]
         for name, found in metrics["validation"].items()
     }
-    curves[f"training landslides: success rate ({metrics['success_rate']['auc']:.3f})"] = metrics[
-        "success_rate"
-    ]["curve"]
+    curves[f"training landslides: success rate ({metrics['success_rate']['auc']:.3f})"] = metrics["success_rate"][
+        "curve"
+    ]
     if slope := metrics["validation"].get(metrics["validation_scheme"], {}).get("slope_alone"):
         curves[f"slope alone, {metrics['validation_scheme']} ({slope['auc']['mean']:.3f})"] = slope["curve"]
     used = set(metrics["factors"])
@@ -117,8 +113,7 @@ def write_run_report(
             curves=figures.embedded(figures.rate_curves(curves, wording.ground(metrics), "slope alone")),
             importance=metrics["importance"]
             and figures.embedded(figures.importance(metrics["importance"][:MOST_BARS])),
-            responses=metrics["response_curves"]
-            and figures.embedded(figures.responses(metrics["response_curves"])),
+            responses=metrics["response_curves"] and figures.embedded(figures.responses(metrics["response_curves"])),
             methods=wording.methods(
                 study,
                 metrics,

@@ -41,22 +41,17 @@ def web_map(view: View, classes: legend.Classes, points: np.ndarray | None) -> d
     ]
     if "uncertainty" in layers:
         top = max(float(np.nanquantile(layers["uncertainty"], 0.99)), 1e-3)
-        steps = np.nan_to_num(
-            np.minimum(layers["uncertainty"] / top * UNCERTAINTY_STEPS, UNCERTAINTY_STEPS - 1) + 1
-        )
+        steps = np.nan_to_num(np.minimum(layers["uncertainty"] / top * UNCERTAINTY_STEPS, UNCERTAINTY_STEPS - 1) + 1)
         colours = colormaps["cividis_r"](np.linspace(0, 1, UNCERTAINTY_STEPS), bytes=True)[:, :3].tolist()
         key = [(f"± {step * top / UNCERTAINTY_STEPS:.3f} and up", colours[step]) for step in (0, 2, 4, 7)]
-        overlays.append(
-            {"name": "Uncertainty", "image": _paletted(steps, colours), "key": key, "shown": False}
-        )
+        overlays.append({"name": "Uncertainty", "image": _paletted(steps, colours), "key": key, "shown": False})
     if "applicability" in layers:
         marked = legend.APPLICABILITY[1:]
         image = _paletted(np.maximum(layers["applicability"], 1) - 1, [colour for _, colour in marked])
         overlays.append({"name": "Outside the training", "image": image, "key": marked, "shown": False})
     # For the click: score and uncertainty in hundredths, and class and applicability together.
     hundredths = [
-        np.nan_to_num(layers.get(name, 0 * layers["score"]) * 100).round()
-        for name in ("score", "uncertainty")
+        np.nan_to_num(layers.get(name, 0 * layers["score"]) * 100).round() for name in ("score", "uncertainty")
     ]
     values = np.dstack([*hundredths, layers["class"] + 16 * layers.get("applicability", 0)]).astype(np.uint8)
     shade = (

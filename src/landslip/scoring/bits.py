@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 CELLS = 2048
 WORDS = CELLS // 64
 _VECTOR = ir.VectorType(ir.IntType(64), WORDS)
+intrinsic: Callable[[Callable], Callable] = extending.intrinsic  # callers pass no typing context
 
 
 class _BitsType(types.Type):
@@ -51,9 +52,7 @@ def store(_: Any, rows: Any, row: Any, bits: Any) -> Any:
 
 def _bitwise(operation: str) -> Callable:
     def typed(_: Any, first: Any, second: Any) -> Any:
-        return _BITS(first, second), lambda _c, builder, _s, arguments: getattr(builder, operation)(
-            *arguments
-        )
+        return _BITS(first, second), lambda _c, builder, _s, arguments: getattr(builder, operation)(*arguments)
 
     return intrinsic(typed)
 

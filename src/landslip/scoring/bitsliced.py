@@ -35,9 +35,7 @@ class Program(NamedTuple):
     trees: np.ndarray  # end of its splits, start of its values, planes in its code (0 for a 0/1 vote)
     values: np.ndarray  # by code
     thresholds: np.ndarray  # each factor's, sorted and padded to a power of two
-    factors: (
-        np.ndarray
-    )  # column, start and padded count of its thresholds, low digit's bits, its tables' rows
+    factors: np.ndarray  # column, start and padded count of its thresholds, low digit's bits, its tables' rows
     slots: int
 
 
@@ -64,9 +62,7 @@ def compile_trees(
         start, row = start + 2**digits, low_row + 2**shift
     splits = np.zeros(len(inner), _SPLIT)
     trees, values, slots = _lay_out(splits, high, low, left, right, value, roots)
-    return Program(
-        splits, trees, values, np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), slots
-    )
+    return Program(splits, trees, values, np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), slots)
 
 
 @inlined
@@ -199,9 +195,7 @@ def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
                     at += split.skip
                     continue
                 tied = bits.both(bits.load(tables, split.high), bits.load(tables, split.low))
-                beyond = bits.either(
-                    above, bits.both(below, bits.either(bits.load(tables, split.high + 1), tied))
-                )
+                beyond = bits.either(above, bits.both(below, bits.either(bits.load(tables, split.high + 1), tied)))
                 bits.store(past, split.slot, beyond)
                 _flip(planes, split.plane, beyond)
                 at += 1

@@ -22,9 +22,7 @@ def _landslide_share(fitted: Any) -> np.ndarray:
 
 
 def forest(trees: list[Any]) -> Step:
-    return chain(
-        Trees.of(_tree(tree, _landslide_share(tree)) for tree in trees), Link("clip", 1 / len(trees))
-    )
+    return chain(Trees.of(_tree(tree, _landslide_share(tree)) for tree in trees), Link("clip", 1 / len(trees)))
 
 
 def _adaboost(model: Any) -> Step:
@@ -61,9 +59,7 @@ def boosted(booster: Any) -> Step:
     for tree in learner["gradient_booster"]["model"]["trees"]:
         limit, left = np.array(tree["split_conditions"], np.float32), np.array(tree["left_children"])
         below = np.nextafter(limit, np.float32(-np.inf))  # XGBoost goes left when strictly under the limit
-        trees.append(
-            Tree(np.array(tree["split_indices"]), below, left, np.array(tree["right_children"]), limit)
-        )
+        trees.append(Tree(np.array(tree["split_indices"]), below, left, np.array(tree["right_children"]), limit))
     base = float(learner["learner_model_param"]["base_score"].strip("[]"))
     return chain(Trees.of(trees), Link("logistic", 1.0, float(np.log(base / (1 - base)))))
 
@@ -97,7 +93,5 @@ def scorer_of(model: Any) -> Step:
 
 
 def _plain_boosting(model: Any) -> bool:
-    plain = (
-        model.objective == "binary:logistic" and model.booster in (None, "gbtree") and np.isnan(model.missing)
-    )
+    plain = model.objective == "binary:logistic" and model.booster in (None, "gbtree") and np.isnan(model.missing)
     return plain and model.gamma in (None, 0) and not model.early_stopping_rounds  # pruning leaves dead nodes

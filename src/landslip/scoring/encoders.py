@@ -68,9 +68,7 @@ class Weighted:
             place = np.searchsorted(self.edges, values)
             return np.where(np.append(self.edges, np.nan)[place] == values, place, other)
         place = (
-            (values + 22.5) % 360 // 45 % 8
-            if self.kind == "angle"
-            else np.searchsorted(self.edges, values, "right")
+            (values + 22.5) % 360 // 45 % 8 if self.kind == "angle" else np.searchsorted(self.edges, values, "right")
         )
         return np.where(np.isnan(values), other, place).astype(np.intp)
 
@@ -84,9 +82,7 @@ class Encoding:
     parts: tuple[Part, ...]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return np.array(
-            [values for part in self.parts for values in part(rows[:, part.column])], np.float32
-        ).T
+        return np.array([values for part in self.parts for values in part(rows[:, part.column])], np.float32).T
 
     def origins(self) -> np.ndarray:
         """The raw column behind each encoded one."""
@@ -147,6 +143,4 @@ class Ranks:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if self.cuts.shape != (rows.shape[1], 256):
             raise ValueError("the quantiles do not fit the columns")
-        return _ranks(
-            np.require(rows.T, np.float32, ["C", "W"]), np.require(self.cuts, np.float32, ["C", "W"])
-        ).T
+        return _ranks(np.require(rows.T, np.float32, ["C", "W"]), np.require(self.cuts, np.float32, ["C", "W"])).T

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from landslip.parallel import on_threads
-from landslip.scoring.blas import in_blocks, one_blas_thread
+from landslip.scoring.products import in_blocks, product
 from landslip.storage.archive import storable
 
 Step = Callable[[np.ndarray], np.ndarray]
@@ -16,7 +16,6 @@ Step = Callable[[np.ndarray], np.ndarray]
 CHUNK = 16_384  # rows whose intermediate tables still fit in the CPU's cache
 
 
-@one_blas_thread()
 def score(scorer: Step, rows: np.ndarray) -> np.ndarray:
     """Score any number of rows, on threads."""
     chunks = [rows[start : start + CHUNK] for start in range(0, max(len(rows), 1), CHUNK)]
@@ -103,15 +102,13 @@ class Network:
     weights: tuple[np.ndarray, ...]  # inputs by outputs
     biases: tuple[np.ndarray, ...]
     activation: str = "relu"
-    direction: np.ndarray | None = (
-        None  # if given, the result is the output's cosine with it, times its length
-    )
+    direction: np.ndarray | None = None  # if given, the result is the output's cosine with it, times its length
 
     @classmethod
     def of(cls, weights: Any, biases: Any, activation: str = "relu") -> "Network":
         def cleaned(arrays: Any) -> tuple[np.ndarray, ...]:
             """Weights that have decayed to denormal numbers would slow every product."""
-            return tuple(np.where(np.abs(array) < 1e-20, 0, array).astype(np.float32) for array in arrays)
+            return tuple(np.where(np.abs(array) < 1e-20, 0, array).astype(np.float32, order="F") for array in arrays)
 
         return cls(cleaned(weights), cleaned(biases), activation)
 
@@ -120,14 +117,14 @@ class Network:
             if layer and self.activation == "relu":
                 np.maximum(block, np.zeros(block.shape[1], np.float32), out=block)
             elif layer and self.activation != "identity":
-                block = {"tanh": np.tanh, "logistic": lambda z: 0.5 + 0.5 * np.tanh(z / 2)}[self.activation](
-                    block
-                )
-            block = weights.T @ block
+                block = np.tanh(block) if self.activation == "tanh" else 0.5 + 0.5 * np.tanh(block / 2)
+            block = product(weights.T, block)
             block += bias[:, None]
         if self.direction is None:
             return block
-        return self.direction @ block / np.sqrt(np.einsum("ij,ij->j", block, block) + np.float32(1e-12))
+        return product(self.direction[None], block)[0] / np.sqrt(
+            np.einsum("ij,ij->j", block, block) + np.float32(1e-12)
+        )
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return in_blocks(self._forward, rows, 1024)
@@ -151,14 +148,12 @@ class KernelSum:
         """Two more columns let the product yield the kernel's whole argument."""
         centres, ones = self.centres.astype(np.float64), np.ones(len(self.centres))
         if self.kind == "rbf":
-            return (self.gamma * np.column_stack([2 * centres, -(centres**2).sum(axis=1), -ones])).astype(
-                np.float32
-            )
+            return (self.gamma * np.column_stack([2 * centres, -(centres**2).sum(axis=1), -ones])).astype(np.float32)
         return np.column_stack([self.gamma * centres, self.coef0 * ones, 0 * ones]).astype(np.float32)
 
     def kernels(self, block: np.ndarray) -> np.ndarray:
         extra = [np.ones(block.shape[1], np.float32), np.einsum("ij,ij->j", block, block)]
-        values = self._matrix @ np.vstack([block, *extra])
+        values = product(self._matrix, np.vstack([block, *extra]))
         if self.kind == "poly":
             powers = np.ones_like(values) if self.degree == 0 else values.copy()
             for _ in range(min(self.degree, 100) - 1):
@@ -169,5 +164,5 @@ class KernelSum:
         return {"rbf": np.exp, "sigmoid": np.tanh}[self.kind](values, out=values)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        weights = self.weights.astype(np.float32)
-        return in_blocks(lambda block: weights @ self.kernels(block), rows, 256) + self.bias
+        weights = self.weights.astype(np.float32)[None]
+        return in_blocks(lambda block: product(weights, self.kernels(block))[0], rows, 192) + self.bias

@@ -68,15 +68,12 @@ class Trees:
         sizes = [len(part.left) for part in parts]
         roots = np.cumsum(sizes) - sizes
         left, right = (
-            np.where(left < 0, -1, child + np.repeat(roots, sizes)).astype(np.int32)
-            for child in (left, right)
+            np.where(left < 0, -1, child + np.repeat(roots, sizes)).astype(np.int32) for child in (left, right)
         )
         # Rows are float32, so rounding a threshold down keeps every comparison as it was.
         threshold = exact.astype(np.float32)
         threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-        return cls(
-            np.maximum(feature, 0).astype(np.int32), threshold, left, right, value.astype(np.float64), roots
-        )
+        return cls(np.maximum(feature, 0).astype(np.int32), threshold, left, right, value.astype(np.float64), roots)
 
     def __post_init__(self) -> None:
         """The kernels check no index, so a file must not be able to supply a bad one."""

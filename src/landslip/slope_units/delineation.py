@@ -71,7 +71,7 @@ class _Hierarchy:
         self.basin = self.basin[:-1]
         count = len(nest.parents[-1]) if nest.parents else self.basin.max() + 1
         sums = totals(self.regions.sums, self.basin, count)
-        self.levels = []  # coarse to fine: each half-basin's variance and its children's mean area
+        self.levels: list[tuple] = []  # coarse to fine: each half-basin's variance and its children's mean area
         for parent in reversed(nest.parents):
             children = np.bincount(parent, sums[:, AREA] > 0)
             sums = totals(sums, parent, len(children))
@@ -96,9 +96,7 @@ def _best(hierarchy: _Hierarchy, candidates: list[tuple[float, float]]) -> tuple
 
     if len(candidates) == 1:
         return candidates[0]
-    found = np.array(
-        list(progress.track(on_threads(quality, candidates), len(candidates), "Trying unit sizes"))
-    )
+    found = np.array(list(progress.track(on_threads(quality, candidates), len(candidates), "Trying unit sizes")))
     return candidates[
         int(((found - found.min(axis=0)) / np.maximum(np.ptp(found, axis=0), 1e-12)).sum(axis=1).argmin())
     ]
@@ -123,17 +121,11 @@ def delineate(
         raise InputError(
             f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
         )
-    areas = (
-        [min_area]
-        if min_area
-        else [round(area * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) for area in MIN_AREAS]
-    )
-    # One ladder for all sizes, so that the chosen settings give the same units when they are typed in.
-    last = np.log(areas[0] / 2) / np.log(THRESHOLD_STEP)
-    top = np.log(FIRST_THRESHOLD * MIN_AREAS[0] * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) / np.log(
-        THRESHOLD_STEP
-    )
-    ladder = THRESHOLD_STEP ** np.arange(np.floor(min(top, last - 2)), np.ceil(last))
+    searched = [round(area * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) for area in MIN_AREAS]
+    areas = [min_area] if min_area else searched
+    # One ladder for all the sizes searched, so that the chosen settings give the same units when typed in.
+    ends = [FIRST_THRESHOLD * searched[0], min(areas[0], searched[0]) / 2]
+    ladder = THRESHOLD_STEP ** np.arange(*np.ceil(np.log(ends) / np.log(THRESHOLD_STEP)))
     with progress.step("Drawing half-basins"):
         hierarchy = _Hierarchy(dem, grid, np.array([float(threshold)]) if threshold else ladder, boundary)
     if threshold:
@@ -141,9 +133,7 @@ def delineate(
         regions = hierarchy.regions.without_slivers(least_area)
     else:
         variances = [max_variance] if max_variance else VARIANCES
-        min_area, max_variance = _best(
-            hierarchy, [(area, variance) for area in areas for variance in variances]
-        )
+        min_area, max_variance = _best(hierarchy, [(area, variance) for area in areas for variance in variances])
         settings, least_area = {"min_area": min_area, "max_variance": max_variance}, min_area / 2
         regions = hierarchy.split(min_area, max_variance)
     labels = _relabelled(hierarchy.parts, regions)
@@ -158,6 +148,4 @@ def delineate(
         "smallest_area": float(sizes.min()),
         "median_area": float(np.median(sizes)),
     }
-    return SlopeUnits(
-        _relabelled(parts, regions), grid, sizes, circular_variance(regions.sums), settings, quality
-    )
+    return SlopeUnits(_relabelled(parts, regions), grid, sizes, circular_variance(regions.sums), settings, quality)

@@ -63,9 +63,7 @@ def _network(
 
 
 @kernel
-def _label(
-    down: np.ndarray, area: np.ndarray, rival: np.ndarray, flags: np.ndarray, threshold: float
-) -> np.ndarray:
+def _label(down: np.ndarray, area: np.ndarray, rival: np.ndarray, flags: np.ndarray, threshold: float) -> np.ndarray:
     """Twice the stream link, plus 1 on its left. Above a stream's head, the main flow line parts the sides."""
     labels, stem, links = np.empty(len(down), np.int32), np.zeros(len(down), np.bool_), 0
     for index in range(len(down)):
@@ -77,9 +75,7 @@ def _label(
             labels[index] = labels[below]
         else:
             stem[index] = flags[index] & _MAIN > 0
-            labels[index] = labels[below] // 2 * 2 + (
-                flags[index] & (_FACES_LEFT if stem[index] else _ENTERS_LEFT) > 0
-            )
+            labels[index] = labels[below] // 2 * 2 + (flags[index] & (_FACES_LEFT if stem[index] else _ENTERS_LEFT) > 0)
     return labels
 
 

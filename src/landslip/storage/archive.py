@@ -43,7 +43,7 @@ def write_archive(path: Path, content: Any, header: dict | None = None, compress
                 np.save(buffer, value, allow_pickle=False)
                 add(name, buffer.getbuffer())
                 return {"array": name}
-            if _types.get(type(value).__name__) is type(value):
+            if dataclasses.is_dataclass(value) and _types.get(type(value).__name__) is type(value):
                 fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
                 return {
                     "type": type(value).__name__,

@@ -73,9 +73,7 @@ def _drop_oldest(folder: Path) -> None:
     with suppress(OSError):  # another run may be tidying too
         ours = [*folder.glob("?" * 32 + ".layer"), *folder.glob("?" * 32 + ".*.partial")]
         total = 0
-        for status, path in sorted(
-            ((path.stat(), path) for path in ours), key=lambda pair: -pair[0].st_mtime
-        ):
+        for status, path in sorted(((path.stat(), path) for path in ours), key=lambda pair: -pair[0].st_mtime):
             total += status.st_size
             unwanted = total > KEEP_BYTES or path.suffix == ".partial"
             if unwanted and time.time() - status.st_mtime > IN_USE_SECONDS:

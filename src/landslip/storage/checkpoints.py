@@ -45,9 +45,7 @@ class Checkpoints:
         self._save(name, result)
         return result
 
-    def _do(
-        self, work: Callable[[Item], Any], items: Sequence[Item], doing: str
-    ) -> Iterator[tuple[int, Any]]:
+    def _do(self, work: Callable[[Item], Any], items: Sequence[Item], doing: str) -> Iterator[tuple[int, Any]]:
         todo = [number for number in range(len(items)) if not self._finished(f"{doing}-{number}")]
         for result, number in zip(spread(work, [items[number] for number in todo], doing), todo):
             self._save(f"{doing}-{number}", result)
@@ -56,10 +54,7 @@ class Checkpoints:
     def results(self, work: Callable[[Item], Result], items: Sequence[Item], doing: str) -> list[Result]:
         """As `parallel.spread`, but only the unfinished items are done. `doing` must be unique in a run."""
         fresh = dict(self._do(work, items, doing))
-        return [
-            fresh[number] if number in fresh else self.load(f"{doing}-{number}")
-            for number in range(len(items))
-        ]
+        return [fresh[number] if number in fresh else self.load(f"{doing}-{number}") for number in range(len(items))]
 
     def on_disk(
         self, work: Callable[[Item], Result], items: Sequence[Item], doing: str

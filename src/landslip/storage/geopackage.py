@@ -28,14 +28,13 @@ def _qml(column: str, classes: Sequence[tuple[str, tuple[int, int, int]]]) -> st
         for number, (_, (red, green, blue)) in enumerate(classes)
     )
     return (
-        f'<qgis version="3.28" styleCategories="Symbology"><renderer-v2 type="categorizedSymbol" attr={quoteattr(column)}>'
+        f'<qgis version="3.28" styleCategories="Symbology"><renderer-v2 type="categorizedSymbol" '
+        f"attr={quoteattr(column)}>"
         f"<categories>{categories}</categories><symbols>{symbols}</symbols></renderer-v2></qgis>"
     )
 
 
-def write_features(
-    path: Path, table: pd.DataFrame, shapes: np.ndarray, crs: Any, style: Style | None = None
-) -> None:
+def write_features(path: Path, table: pd.DataFrame, shapes: np.ndarray, crs: Any, style: Style | None = None) -> None:
     # A user's own "fid" column would otherwise be taken as the primary key, and need not be unique.
     options = {"FID": "landslip_fid"} if any(str(name).lower() == "fid" for name in table.columns) else {}
     try:

@@ -17,8 +17,6 @@ def _as_text(value: Any) -> Any:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.apply(
-        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text)
-    )
+    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text))
     # Excel needs the byte-order mark to see UTF-8.
     safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")

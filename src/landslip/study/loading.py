@@ -45,9 +45,7 @@ def load_study(
             method = {key: value for key, value in method.items() if key not in stale}
         method |= changed(chosen)
     method |= changed(Method(), negatives=negatives, encoding=encoding, tune=tune)
-    settings = changed(
-        study, model=method, validation=changed(study.validation, scheme=validation), seed=seed
-    )
+    settings = changed(study, model=method, validation=changed(study.validation, scheme=validation), seed=seed)
     if units is not None:
         settings["units"] = changed(study.units, kind=units)
     result = parse_section(Study, settings, "The options")

@@ -31,15 +31,11 @@ class Attributes:
     group: np.ndarray
 
 
-def _factor_names(
-    table: pd.DataFrame, section: Columns, taken: list[str], key: str, log: InputLog
-) -> list[str]:
+def _factor_names(table: pd.DataFrame, section: Columns, taken: list[str], key: str, log: InputLog) -> list[str]:
     if section.columns is not None:
         names = [find_column(table, name, key) for name in section.columns]
         if clash := set(names) & set(taken):
-            raise InputError(
-                f"{key}: {listing(clash)} cannot be both a factor and the label, a date or a coordinate."
-            )
+            raise InputError(f"{key}: {listing(clash)} cannot be both a factor and the label, a date or a coordinate.")
         return names
     ignored = [find_column(table, name, key) for name in section.ignore]
     names = [name for name in table.columns if name not in (*taken, *ignored)]
@@ -53,9 +49,7 @@ def _factor_names(
         ):
             skipped.append(name)
     if skipped:
-        log.note(
-            f"{key}: {listing(skipped)} look like identifiers or are empty, and were not used as factors."
-        )
+        log.note(f"{key}: {listing(skipped)} look like identifiers or are empty, and were not used as factors.")
     return [name for name in names if name not in skipped]
 
 
@@ -90,9 +84,7 @@ def read_attributes(
     }
     names = []
     if every_column or section.columns is not None:
-        names = _factor_names(
-            table, section, [name for name in (label, date, group, *reserved) if name], key, log
-        )
+        names = _factor_names(table, section, [name for name in (label, date, group, *reserved) if name], key, log)
     limits.refuse_past(limits.FACTORS, len(names), key, "factor columns")
     X, columns = np.empty((len(table), len(names)), np.float32, order="F"), []
     for index, name in enumerate(names):
@@ -102,24 +94,16 @@ def read_attributes(
         with log.collecting():
             X[:, index], kind, levels = _factor(table[name], stated, section, key, log)
             columns.append(
-                Column(
-                    name, kind, levels=levels, bias=name in marked["bias"], trusted=name in marked["trusted"]
-                )
+                Column(name, kind, levels=levels, bias=name in marked["bias"], trusted=name in marked["trusted"])
             )
     log.raise_problems()
-    slope = slope or next(
-        (c.name for c in columns if c.kind == "number" and SLOPE.fullmatch(simplified(c.name))), None
-    )
+    slope = slope or next((c.name for c in columns if c.kind == "number" and SLOPE.fullmatch(simplified(c.name))), None)
     counts = values.label_counts(table[label], key) if label else None
     periods = None
     if counts is not None:
-        limits.refuse_past(
-            limits.LANDSLIDES, int(np.nansum(counts)), f"{key}: the label '{label}'", "landslides"
-        )
+        limits.refuse_past(limits.LANDSLIDES, int(np.nansum(counts)), f"{key}: the label '{label}'", "landslides")
         if np.isnan(counts).any():
-            log.note(
-                f"{key}: {np.isnan(counts).sum():,} rows have no label. They are scored, but not trained on."
-            )
+            log.note(f"{key}: {np.isnan(counts).sum():,} rows have no label. They are scored, but not trained on.")
         if date:
             periods = np.full((len(table), 2), np.datetime64("NaT"), "M8[m]")
             periods[counts > 0] = read_periods(table[date][counts > 0], key, log)

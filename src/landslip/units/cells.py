@@ -44,9 +44,7 @@ def _count(stack: Stack, window: Window) -> tuple[int, int, int]:
 
 def read_batch(stack: Stack, window: Window) -> Batch:
     area = stack.area(window)
-    sizes = np.repeat(
-        stack.grid.row_areas[window.row :][: window.height].astype(np.float32), area.sum(axis=1)
-    )
+    sizes = np.repeat(stack.grid.row_areas[window.row :][: window.height].astype(np.float32), area.sum(axis=1))
     surveyed = stack.surveyed_part(window, area)[area]
     return Batch(stack.rows(window, area), stack.grid.cell_numbers(window)[area], sizes, surveyed, area)
 
@@ -84,16 +82,12 @@ class _Survey:
         }
 
 
-def open_rasters(
-    files: ExitStack, outputs: Outputs, grid: Grid, products: Sequence[Product]
-) -> list[RasterWriter]:
+def open_rasters(files: ExitStack, outputs: Outputs, grid: Grid, products: Sequence[Product]) -> list[RasterWriter]:
     writers = []
     for product in products:
         colours = {number: (*colour, 255) for number, (_, colour) in enumerate(product.classes, 1)}
         names = {f"class_{number}": name for number, (name, _) in enumerate(product.classes, 1)}
-        target = writing_raster(
-            outputs.path(product.raster), grid, product.description, colours=colours, tags=names
-        )
+        target = writing_raster(outputs.path(product.raster), grid, product.description, colours=colours, tags=names)
         writers.append(files.enter_context(target))
     return writers
 
@@ -122,12 +116,11 @@ class Cells:
             list(spread(partial(_count, stack), stack.tiles(), "Measuring the area")), axis=0
         )
         if not surveyed:
-            raise InputError(
-                "No cell with a value lies inside the area" + (" that was surveyed." if mapped else ".")
-            )
+            raise InputError("No cell with a value lies inside the area" + (" that was surveyed." if mapped else "."))
         if mapped < inside:
             log.note(
-                f"{inside - mapped:,} cells ({100 * (1 - mapped / inside):.2g}%) have no value in the DEM or first layer, and are not mapped."
+                f"{inside - mapped:,} cells ({100 * (1 - mapped / inside):.2g}%) have no value in the DEM or "
+                f"first layer, and are not mapped."
             )
         self.details: dict[str, Any] = {
             "mapped": int(mapped),
@@ -140,22 +133,16 @@ class Cells:
             outlines = Burned.of(landslides.shapes, stack.grid, np.arange(len(cells)))
             self._chance = min(1.0, max(pool, 3 * len(cells)) / surveyed)
         self._cells = cells
-        parts = list(
-            spread(_Survey(stack, cells, outlines, self._chance, seed), stack.tiles(), "Reading the factors")
-        )
+        parts = list(spread(_Survey(stack, cells, outlines, self._chance, seed), stack.tiles(), "Reading the factors"))
         self.coverage: Coverage = reduce(add, (part["coverage"] for part in parts))
         order = np.argsort(np.concatenate([part["rows"]["unit"] for part in parts]))
-        self._rows = {
-            key: np.concatenate([part["rows"][key] for part in parts])[order] for key in parts[0]["rows"]
-        }
+        self._rows = {key: np.concatenate([part["rows"][key] for part in parts])[order] for key in parts[0]["rows"]}
 
     def sample(self) -> Sample:
         assert self._landslides is not None
         rows, grid = self._rows, self.stack.grid
         usable = np.isin(self._cells, rows["unit"])
-        landslides = self._landslides.keeping(
-            usable, "outside the mapped or surveyed area", self._log, self._key
-        )
+        landslides = self._landslides.keeping(usable, "outside the mapped or surveyed area", self._log, self._key)
         row_of = np.where(usable, np.searchsorted(rows["unit"], self._cells), -1)
         owner = np.append(row_of, -1)[np.nan_to_num(rows["outline"], nan=-1).astype(int)]
         owner[row_of[usable]] = -1

@@ -50,11 +50,7 @@ class Coverage:
 
     def gaps(self, columns: Sequence[Column]) -> list[int]:
         """An angle has none: where it is missing, the ground is flat."""
-        return [
-            index
-            for index, column in enumerate(columns)
-            if self.missing[index] > 0 and column.kind != "angle"
-        ]
+        return [index for index, column in enumerate(columns) if self.missing[index] > 0 and column.kind != "angle"]
 
     def review(self, columns: Sequence[Column], log: InputLog, landslides: np.ndarray | None = None) -> None:
         """`landslides` holds the factors at each one, if there is an inventory."""
@@ -67,19 +63,13 @@ class Coverage:
                     f"like a name. A class factor may have {limits.CLASS_LEVELS} whole-number or text levels."
                 )
             if column.kind == "angle" and (self.low[index] < -360 or self.high[index] > 360):
-                log.problems.append(
-                    f"'{column.name}' is marked circular, but is not in degrees from 0 to 360."
-                )
+                log.problems.append(f"'{column.name}' is marked circular, but is not in degrees from 0 to 360.")
         for index in self.gaps(columns):
             name, share = columns[index].name, self.missing[index] / self.area
             if np.isnan(self.low[index]):
                 log.problems.append(f"'{name}' has no value anywhere in the area.")
             elif not columns[index].family:
-                lost = (
-                    ""
-                    if landslides is None
-                    else f" and at {np.isnan(landslides[:, index]).sum():,} landslides"
-                )
+                lost = "" if landslides is None else f" and at {np.isnan(landslides[:, index]).sum():,} landslides"
                 log.note(
                     f"'{name}' has no value on {100 * share:.2g}% of the area{lost}. A typical value stands in "
                     "there, and the applicability result marks that ground."

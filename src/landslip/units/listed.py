@@ -61,11 +61,7 @@ class Listed:
 
     def sample(self) -> Sample:
         assert self.landslides is not None
-        xy = (
-            None
-            if self.points is None or self.grid is None
-            else np.column_stack(self.grid.metres(*self.points.T))
-        )
+        xy = None if self.points is None or self.grid is None else np.column_stack(self.grid.metres(*self.points.T))
         every = np.arange(len(self.X))
         return Sample(
             X=self.X,
@@ -101,11 +97,7 @@ class Listed:
         return _as_is
 
     def file_names(self, products: Sequence[Product]) -> list[str]:
-        return (
-            ["scores.csv"]
-            if self.shapes is None
-            else ["units.gpkg", *(product.raster for product in products)]
-        )
+        return ["scores.csv"] if self.shapes is None else ["units.gpkg", *(product.raster for product in products)]
 
     @cached_property
     def _factor_table(self) -> dict[str, Any]:
@@ -117,22 +109,19 @@ class Listed:
             if column.name not in self.attributes and not column.optional
         }
 
-    def _table(
-        self, products: Sequence[Product], results: list[np.ndarray]
-    ) -> tuple[pd.DataFrame, dict[str, str]]:
+    def _table(self, products: Sequence[Product], results: list[np.ndarray]) -> tuple[pd.DataFrame, dict[str, str]]:
         """The user's columns keep their names; ours step aside. GeoPackage names ignore letter case."""
         added: dict[str, Any] = {}
         for product, values in zip(products, results):
             added[product.column] = values
             if product.classes:
-                added[f"{product.column}_name"] = np.array([None, *(name for name, _ in product.classes)])[
-                    values
-                ]
+                added[f"{product.column}_name"] = np.array([None, *(name for name, _ in product.classes)])[values]
         if self.shapes is not None:
             added["area_m2"] = self.area
             if self.landslides is not None:
                 added["landslides"] = np.bincount(self.landslides, minlength=len(self.X))
-        taken, names = {str(name).lower() for name in self.attributes.columns}, {}
+        taken = {str(name).lower() for name in self.attributes.columns}
+        names: dict[str, str] = {}
         entries = [*added.items(), *self._factor_table.items()]
         table = self.attributes.reset_index(drop=True)
         extra = {}

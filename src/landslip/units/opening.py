@@ -53,9 +53,7 @@ class Inputs:
         log, units = self.log, study.units
         with log.collecting():
             if study.table:
-                self._table = filtered(
-                    tables.read_table(study.table, "table", log), study.table, "table", log
-                )
+                self._table = filtered(tables.read_table(study.table, "table", log), study.table, "table", log)
                 if labelled and not study.table.label:
                     raise missing_label(self._table, "table")
             elif study.dem or study.factors:
@@ -79,9 +77,7 @@ class Inputs:
     def _open_polygons(self) -> None:
         frame = vectors.require_polygons(vectors.read_features(self.study.units, "units", self.log), "units")
         if (empty := ~(shapely.area(frame.geometry.to_numpy()) > 0)).any():
-            self.log.note(
-                f"units: {empty.sum():,} dropped, with no area (rows {listing(frame.index[empty])})."
-            )
+            self.log.note(f"units: {empty.sum():,} dropped, with no area (rows {listing(frame.index[empty])}).")
         frame = frame[~empty]
         self.grid = self.grid or _grid_around(frame, "units", self.log)
         self._polygons = vectors.onto_grid(frame, self.grid, "units", self.log)
@@ -89,7 +85,8 @@ class Inputs:
         inner, outer = shapely.STRtree(shapes).query(shapely.point_on_surface(shapes), "within")
         if (inner != outer).any():
             raise InputError(
-                f"units: polygons overlap, so ground would count twice (rows {listing(frame.index[np.unique(inner[inner != outer])])})."
+                f"units: polygons overlap, so ground would count twice (rows "
+                f"{listing(frame.index[np.unique(inner[inner != outer])])})."
             )
 
     @property
@@ -146,13 +143,9 @@ class Inputs:
     def _rows(self, table: pd.DataFrame) -> Listed:
         section = self.study.table
         assert section
-        place = tables.coordinate_columns(
-            table.drop(columns=section.label or [], errors="ignore"), section, "table"
-        )
+        place = tables.coordinate_columns(table.drop(columns=section.label or [], errors="ignore"), section, "table")
         area = tables.find_column(table, section.area, "table") if section.area else None
-        found = read_attributes(
-            table, section, "table", self.log, [*(place or ()), *filter(None, [area])], True
-        )
+        found = read_attributes(table, section, "table", self.log, [*(place or ()), *filter(None, [area])], True)
         sizes = values.numbers(table[area], "table") if area else np.ones(len(table))
         if not (sizes > 0).all():
             raise InputError(
@@ -164,9 +157,7 @@ class Inputs:
         if place:
             frame = vectors.points_of(table, place, "table")
             if frame.geometry.isna().any():
-                raise InputError(
-                    f"table: rows {listing(table.index[frame.geometry.isna()])} have no coordinates."
-                )
+                raise InputError(f"table: rows {listing(table.index[frame.geometry.isna()])} have no coordinates.")
             frame = frame.set_crs(placement.parse_crs(section.crs, "table") or frame.crs, allow_override=True)
             rows.grid, rows.points = (
                 _grid_around(frame, "table", self.log),
@@ -243,9 +234,7 @@ class Inputs:
             labels=labels, grid=self.grid, dem=stack.dem if stack else None, details=details,
         )  # fmt: skip
         if (landslides := self.landslides) is not None:
-            which, holder = shapely.STRtree(shapes).query(
-                shapely.points(landslides.x, landslides.y), "intersects"
-            )
+            which, holder = shapely.STRtree(shapes).query(shapely.points(landslides.x, landslides.y), "intersects")
             unit = np.full(len(landslides), -1)
             unit[which] = holder
             usable = (unit >= 0) & surveyed[unit]

@@ -22,12 +22,13 @@ def _gives_label_away(slid: np.ndarray, others: np.ndarray, is_class: bool) -> b
     if len(slid) < limits.FEWEST_LANDSLIDES or len(others) < 30:
         return False
     below, up_to = (np.searchsorted(others, slid, side) / len(others) for side in ("left", "right"))
+    if is_class and len(np.unique(others)) > limits.CLASS_LEVELS:
+        return False  # it is refused for its levels
     if is_class:
         ground = np.unique(slid, return_index=True)[1]
         rare = up_to - below <= GIVEAWAY_GROUND
         return bool(
-            rare.mean() >= GIVEAWAY_LANDSLIDES
-            and (up_to - below)[ground][rare[ground]].sum() <= GIVEAWAY_GROUND
+            rare.mean() >= GIVEAWAY_LANDSLIDES and (up_to - below)[ground][rare[ground]].sum() <= GIVEAWAY_GROUND
         )
     if abs((below + up_to).mean() / 2 - 0.5) >= GIVEAWAY_AUC - 0.5:
         return True

@@ -78,9 +78,7 @@ class Summaries:
 
 
 def _majority(pairs: np.ndarray, slots: int) -> np.ndarray:
-    counts = (
-        pd.DataFrame(pairs, columns=["slot", "code", "cells"]).groupby(["slot", "code"], as_index=False).sum()
-    )
+    counts = pd.DataFrame(pairs, columns=["slot", "code", "cells"]).groupby(["slot", "code"], as_index=False).sum()
     winners = counts.sort_values(["cells", "code"], ascending=[False, True]).drop_duplicates("slot")
     codes = np.full(slots, np.nan)
     codes[winners["slot"].to_numpy(int)] = winners["code"]

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from landslip.blas import one_blas_thread
 from landslip.errors import InputError
 from landslip.inputs.log import InputLog
 from landslip.sample import Sample
-from landslip.scoring.blas import one_blas_thread
 from landslip.scoring.scorers import score
 from landslip.study import Study
 from landslip.study.schema import Method, Screening
@@ -24,9 +24,7 @@ LANDSLIDES_A_BLOCK = 5
 
 def chosen_scheme(study: Study, sample: Sample, log: InputLog) -> str:
     if sample.xy is None and "scheme" not in study.validation.model_fields_set:
-        log.note(
-            "There are no coordinates, so validation is random, not spatial. Neighbouring rows may flatter it."
-        )
+        log.note("There are no coordinates, so validation is random, not spatial. Neighbouring rows may flatter it.")
         return "random"
     return study.validation.scheme
 
@@ -71,9 +69,7 @@ class Bench:
     @cached_property
     def _blocks(self) -> tuple[list[np.ndarray], int]:
         sample = self.sample
-        count = int(
-            np.clip(len(np.unique(sample.group[sample.landslides])) // LANDSLIDES_A_BLOCK, 2, MOST_BLOCKS)
-        )
+        count = int(np.clip(len(np.unique(sample.group[sample.landslides])) // LANDSLIDES_A_BLOCK, 2, MOST_BLOCKS))
         block = (
             np.random.default_rng(0).integers(count, size=len(sample))[sample.group]
             if sample.xy is None
@@ -94,18 +90,12 @@ class Bench:
 
     def details(self) -> dict[str, Any]:
         later, periods = self.splits[0].later, self.sample.periods
-        return (
-            {}
-            if later is None or periods is None
-            else {"test_from": str(periods[later, 0].min().astype("M8[D]"))}
-        )
+        return {} if later is None or periods is None else {"test_from": str(periods[later, 0].min().astype("M8[D]"))}
 
     def slope_alone(self) -> "Verdict | None":
         if self.sample.slope is None:
             return None
-        return self.judge(
-            [{"scores": np.nan_to_num(test.slope) / 90} for test in self.tests if test.slope is not None]
-        )
+        return self.judge([{"scores": np.nan_to_num(test.slope) / 90} for test in self.tests if test.slope is not None])
 
 
 @dataclass(frozen=True)

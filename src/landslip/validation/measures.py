@@ -9,15 +9,11 @@ FLAT_DEGREES = 5.0
 CURVE_SHARES = np.linspace(0, 1, 101)
 
 
-def shares_above(
-    scores: np.ndarray, others: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def shares_above(scores: np.ndarray, others: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each score, the share of the others' weight that is higher, and that is at least as high."""
     order = np.argsort(others)
     above = 1 - np.append(0, np.cumsum(weights[order])) / weights.sum()
-    return tuple(
-        np.clip(above[np.searchsorted(others[order], scores, side)], 0, 1) for side in ("right", "left")
-    )  # type: ignore[return-value]
+    return tuple(np.clip(above[np.searchsorted(others[order], scores, side)], 0, 1) for side in ("right", "left"))  # type: ignore[return-value]
 
 
 def roc_auc(positives: np.ndarray, negatives: np.ndarray) -> float:
@@ -50,17 +46,12 @@ class Ranking:
         return float(self.merits.mean())
 
     def within(self, rows: np.ndarray) -> "Ranking":
-        return Ranking(
-            self.scores, self.area * rows, self.landslides[rows[self.landslides]], self.unlabelled & rows
-        )
+        return Ranking(self.scores, self.area * rows, self.landslides[rows[self.landslides]], self.unlabelled & rows)
 
     def curve(self) -> np.ndarray:
         """The share of landslides in each top share of the area. Tied ground is crossed in a straight line."""
         first, last = self.ranks
-        found = [
-            np.clip((share - first) / np.maximum(last - first, 1e-12), 0, 1).mean()
-            for share in CURVE_SHARES[:-1]
-        ]
+        found = [np.clip((share - first) / np.maximum(last - first, 1e-12), 0, 1).mean() for share in CURVE_SHARES[:-1]]
         return np.array([*found, 1.0])
 
     def measures(self, slope: np.ndarray | None = None) -> dict[str, float]:
@@ -77,9 +68,7 @@ class Ranking:
             "auc": self.auc,
             "left_auc": float(np.mean(101 - np.maximum(left, right)) / 100),
             "right_auc": float(np.mean(101 - right) / 100),
-            "auc_without_flats": steep.auc
-            if steep and len(steep.landslides) and steep.area.any()
-            else np.nan,
+            "auc_without_flats": steep.auc if steep and len(steep.landslides) and steep.area.any() else np.nan,
             "producer_accuracy": float(np.mean(self.scores[self.landslides] >= 0.5)),
             "area_above_half": float(np.average(self.scores >= 0.5, weights=self.area)),
             "roc_auc": roc_auc(slid, others),

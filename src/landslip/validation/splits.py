@@ -90,14 +90,13 @@ def _by_date(sample: Sample, settings: Validation, seed: int) -> list[Split]:
     else:  # the date that leaves nearest to the test share
         dates, counts = np.unique(start[~np.isnat(start)], return_counts=True)
         if len(dates) < 2:
-            raise InputError(
-                f"A split by date needs at least two different dates, but there are {len(dates)}."
-            )
+            raise InputError(f"A split by date needs at least two different dates, but there are {len(dates)}.")
         first = dates[1:][np.abs(1 - np.cumsum(counts)[:-1] / counts.sum() - settings.test_share).argmin()]
     earlier, later = end <= first, start >= first
     if min(earlier.sum(), later.sum()) < settings.folds:
         raise InputError(
-            f"A split at {first.astype('M8[D]')} leaves {earlier.sum()} landslides before it and {later.sum()} after: too few."
+            f"A split at {first.astype('M8[D]')} leaves {earlier.sum()} landslides before it and "
+            f"{later.sum()} after: too few."
         )
     strata = (_group_counts(sample, earlier) > 0) + 2 * (_group_counts(sample, later) > 0)
     fold = random_folds(sample, settings.folds, seed, strata)
@@ -126,7 +125,9 @@ def make_splits(sample: Sample, settings: Validation, scheme: str, seed: int) ->
         others = min((sample.unlabelled & side).sum() for side in (split.held, ~split.held))
         if shown < FEWEST_FOR_TRAINING or not tested or not others:
             raise InputError(
-                f"With {len(sample.landslides)} landslides, {scheme} fold {number} of {len(splits)} has {shown} to train on, "
-                f"{tested} to test on, and as few as {others} units without one. Lower [validation] folds, or choose another scheme."
+                f"With {len(sample.landslides)} landslides, {scheme} fold {number} of {len(splits)} has "
+                f"{shown} to train on, "
+                f"{tested} to test on, and as few as {others} units without one. Lower [validation] folds, or "
+                f"choose another scheme."
             )
     return splits

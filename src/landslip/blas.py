@@ -1,12 +1,10 @@
-"""Matrix products whose rounding depends on neither the thread count nor a row's place in its tile."""
+"""Hold BLAS to one thread while fitting: its rounding depends on the thread count, and our threads fill the cores."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 _lock = threading.Lock()
 _holders: list[Any] = []
@@ -31,14 +29,3 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             if limit := _holders.pop():
                 limit.restore_original_limits()
-
-
-def in_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
-    """Apply `function` to blocks of exactly `size` rows, each passed and returned with a row in each column."""
-    block, results = np.zeros((rows.shape[1], size), np.float32), []
-    with one_blas_thread():
-        for start in range(0, max(len(rows), 1), size):
-            part = rows[start : start + size]
-            block[:, : len(part)] = part.T
-            results.append(function(block)[..., : len(part)])
-    return np.concatenate(results, axis=-1).T
