@@ -33,7 +33,10 @@ def test_every_public_name_resolves():
 
 
 def test_kernels_are_cached_between_runs():
-    probe = "from landslip.factors.surface import gradient as g; import numpy as n; g(n.ones((3, 3), 'f4'), n.ones(1), n.ones(1)); print(len(g.stats.cache_hits))"
+    probe = (
+        "import numpy as np; from landslip.factors.surface import gradient; "
+        "gradient(np.ones((3, 3), 'f4'), np.ones(1), np.ones(1)); print(len(gradient.stats.cache_hits))"
+    )
     assert [subprocess.check_output([sys.executable, "-c", probe]).strip() for _ in range(2)][1] == b"1"
 
 
@@ -161,7 +164,7 @@ def test_init_writes_a_study_that_runs_and_never_replaces_one(site):
     }
     landslip.run(study, site.out, model="logistic", **BARE)
     assert np.isfinite(read(site.out / "susceptibility.tif")).sum() == 80 * SHAPE[1]
-    with pytest.raises(landslip.OutputError, match="study.toml"):
+    with pytest.raises(landslip.OutputError, match=r"study\.toml"):
         landslip.init(site.folder)
 
 

@@ -127,7 +127,7 @@ def test_summaries_of_a_cloudy_dated_stack(site):
             ),
         ]:
             np.testing.assert_allclose(site.factor(index="ndvi", **stack, **summary)[0, :2], [cloudy, clear], atol=1e-6)
-    with pytest.raises(landslip.InputError, match="4 scenes. Add summary"):
+    with pytest.raises(landslip.InputError, match=r"4 scenes\. Add summary"):
         site.factor(index="ndvi", **together)
 
 

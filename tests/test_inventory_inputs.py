@@ -62,7 +62,7 @@ def test_each_patch_of_a_raster_is_one_landslide(site, background):
     found, _ = inventory(site, site.raster("scars.tif", cells, nodata=background or None))
     assert sorted(shapely.area(found.shapes) / 400) == [1, 3, 9]
     if background:
-        with pytest.raises(InputError, match="255|most of the raster"):
+        with pytest.raises(InputError, match=r"255|most of the raster"):
             inventory(site, site.raster("scars.tif", cells))
 
 
@@ -155,7 +155,7 @@ def test_filters_and_years_that_cannot_be_read(site):
         found, notes = inventory(site, path, **settings)
         assert found.rows.tolist() == rows
         assert "'2006+' (row 2), '20112' (row 3)" in notes
-    with pytest.raises(InputError, match="Did you mean 'Slide'|Did you mean 'slide'"):
+    with pytest.raises(InputError, match=r"Did you mean '[Ss]lide'"):
         inventory(site, path, where={"kind": "Slid"})
 
 

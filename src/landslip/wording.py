@@ -28,7 +28,8 @@ REFERENCES = {
     "Zhang et al. 2022": "Zhang, Q., et al. (2022). Landslide susceptibility prediction: improving the "
     "quality of landslide "
     "samples by isolation forests. Sustainability 14, 16692.",
-    "'som": "Generating accurate negative samples for landslide susceptibility mapping: a combined self-organizing-map and one-class SVM method.",
+    "'som": "Generating accurate negative samples for landslide susceptibility mapping: "
+    "a combined self-organizing-map and one-class SVM method.",
 }
 
 

@@ -22,6 +22,10 @@ INVENTORY_NAME = re.compile(r"slide|inventor|scar|failure|source|^lsl?\b", re.IG
 BOUNDARY_NAME = re.compile(r"bound|mask|aoi|extent|outline|study.?area|county|watershed", re.IGNORECASE)
 CLASS_NAME = re.compile(r"geol|lith|cover|land.?use|soil|zone|class|type|formation|rock", re.IGNORECASE)
 MOST_CLASSES, MOST_FILES = 60, 300
+HEAD = """\
+# A landslip study. Paths are relative to this file.
+# Review each GUESS, then run: landslip check study.toml
+format = 1"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +46,12 @@ def _raster_finds(path: Path, settings: dict[str, Any]) -> list[Find]:
     )
     if len(file.names) > 12:
         raise InputError(f"it has {len(file.names)} bands; see the docs on imagery and rainfall stacks")
-    return [
-        Find(path.name if len(file.names) == 1 else name or f"{path.stem}_{band}", settings | ({"band": band} if len(file.names) > 1 else {}), "raster",
-             np.unique(cells[np.isfinite(cells)]))
-        for band, (name, cells) in enumerate(zip(file.names, file.read_bands(middle, range(1, len(file.names) + 1))), 1)
-    ]  # fmt: skip
+    found, several = [], len(file.names) > 1
+    for band, cells in enumerate(file.read_bands(middle, range(1, len(file.names) + 1)), 1):
+        name = file.names[band - 1] or f"{path.stem}_{band}" if several else path.name
+        chosen = settings | ({"band": band} if several else {})
+        found.append(Find(name, chosen, "raster", np.unique(cells[np.isfinite(cells)])))
+    return found
 
 
 def _finds(path: Path, folder: Path) -> list[Find]:
@@ -216,11 +221,10 @@ def init(folder: Place) -> Result:
             notes.append(" ".join(f"Skipped {path.name}: {error}".split()))
     if not finds:
         raise InputError("\n- ".join([f"{folder} holds no raster, vector file or table that can be read.", *notes]))
-    head = "# A landslip study. Paths are relative to this file.\n# Review each GUESS, then run: landslip check study.toml\nformat = 1"
     target = folder / "study.toml"
     try:
         with target.open("x", encoding="utf-8") as file:
-            file.write("\n\n".join([head, *_sections(finds), *(f"# {note}" for note in notes)]) + "\n")
+            file.write("\n\n".join([HEAD, *_sections(finds), *(f"# {note}" for note in notes)]) + "\n")
     except OSError as error:
         raise OutputError(f"Cannot write {target}: {error.strerror}.") from None
     return Result(folder, {"study": str(target)}, notes)

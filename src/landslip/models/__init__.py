@@ -1,1 +1,1 @@
-"""scikit-learn estimators that know nothing of files or maps: `fit(X, y)`, with 1 for a landslide and 0 for unlabelled."""
+"""scikit-learn estimators that know nothing of files or maps. In `y`, 1 is a landslide and 0 is unlabelled."""

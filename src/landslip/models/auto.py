@@ -58,7 +58,8 @@ class Auto(Estimator):
 
         rows, labels, weights = _contrast(positives, unlabelled, random)
         settings = {
-            "objective": "binary:logistic", "base_score": 0.5, "eta": min(BOOSTING_DISTANCE / self.rounds, 0.3), "max_depth": 6, "max_bin": 32,
+            "objective": "binary:logistic", "base_score": 0.5, "eta": min(BOOSTING_DISTANCE / self.rounds, 0.3),
+            "max_depth": 6, "max_bin": 32,
             "subsample": 0.6, "colsample_bytree": 0.3, "min_child_weight": 3, "reg_lambda": 10,
             "nthread": 1, "seed": seed_from(random),
         }  # fmt: skip

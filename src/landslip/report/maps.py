@@ -60,16 +60,8 @@ def _north_arrow(axes: Any, grid: Grid) -> None:
         middle = projection(*grid.centres(np.array(grid.height / 2), np.array(grid.width / 2)), inverse=True)
         turn = np.radians(projection.get_factors(*middle).meridian_convergence)
     axes.annotate(
-        "N", (0.95, 0.97), (34 * np.sin(turn), -34 * np.cos(turn)), "axes fraction", "offset points", "
-        ""
-        ""
-        "ha="center", "
-        ""
-        ""
-        ""
-        ""
-        ""
-        "va="center",
+        "N", (0.95, 0.97), (34 * np.sin(turn), -34 * np.cos(turn)), "axes fraction", "offset points",
+        ha="center", va="center",
         weight="bold", arrowprops={"arrowstyle": "-|>", "color": "black", "linewidth": 1.5},
         bbox={"boxstyle": "circle,pad=0.2", "facecolor": "white", "alpha": 0.8, "edgecolor": "none"},
     )  # fmt: skip
