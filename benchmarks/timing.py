@@ -17,7 +17,7 @@ def seconds(work, repeats=3):
 
 
 def ratio(name, ours, peer, theirs):
-    print(f"{name}: {theirs / ours:.1f}x {peer} ({ours:.2f} s against {theirs:.2f} s)", flush=True)
+    print(f"{name}: {theirs / ours:.1f}x {peer} ({ours:.3g} s against {theirs:.3g} s)", flush=True)
 
 
 def process(*arguments):

@@ -140,7 +140,7 @@ def test_a_damaged_or_foreign_file_is_refused_and_runs_no_code(tmp_path):
             landslip.load_model(bad)
     np.save(array, np.array([Trap(sprung)]), allow_pickle=True)
     for change in (
-        lambda name, data: array.getvalue() if name == "0.npy" else data,
+        lambda name, data: array.getvalue() if name == "1.npy" else data,
         lambda _, data: data.replace(b'"Link"', b'"system"'),
     ):
         with pytest.raises(ModelFileError, match="damaged"):

@@ -25,6 +25,9 @@ RASTER_SUFFIXES = {".tif", ".tiff", ".asc", ".hgt", ".nc", ".nc4", ".img", ".vrt
 MOST_CELLS_AT_ONCE = 16_000_000
 _LOCAL_CRS = "EPSG:3857"  # GDAL's warper wants one; the same on both sides changes nothing
 
+# A file with no georeferencing is refused below. rasterio also warns of its own scratch rasters on threads.
+warnings.filterwarnings("ignore", "Dataset has no geotransform", rasterio.errors.NotGeoreferencedWarning)
+
 
 class Field(Protocol):
     """Anything with a value at each cell of a grid."""
@@ -135,8 +138,7 @@ def _variable_address(path: Path, layer: Layer, key: str) -> str:
 
 def open_files(layer: Layer, key: str, log: InputLog, max_cells: int = limits.CELLS) -> list[RasterFile]:
     """Read the headers of a layer's files."""
-    with warnings.catch_warnings(category=rasterio.errors.NotGeoreferencedWarning, action="ignore"):
-        return [_open_file(path, layer, key, log, max_cells) for path in existing_files(layer.path, key)]
+    return [_open_file(path, layer, key, log, max_cells) for path in existing_files(layer.path, key)]
 
 
 def every_band(files: list[RasterFile]) -> list[RasterFile]:

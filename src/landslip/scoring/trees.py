@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landslip.jit import kernel
 from landslip.scoring.bitsliced import MOST_LEAVES, Program, compile_trees, sum_leaves
 from landslip.storage.archive import storable
 
@@ -47,6 +48,18 @@ def _reached(left: np.ndarray, right: np.ndarray, stop: int = -1) -> np.ndarray:
         level = level[(left[level] >= 0) & (level != stop)]
         level = np.concatenate([left[level], right[level]])
     return reached
+
+
+@kernel
+def _walk(rows: np.ndarray, feature: np.ndarray, threshold: np.ndarray, children: np.ndarray) -> np.ndarray:
+    """Each row's leaf in a lone tree, which does not repay the cost of bit slicing."""
+    leaves = np.empty(len(rows), np.uint32)
+    for row in range(len(rows)):
+        node = np.uint32(0)
+        while children[0, node] >= 0:
+            node = np.uint32(children[int(rows[row, np.uint32(feature[node])] > threshold[node]), node])
+        leaves[row] = node
+    return leaves
 
 
 @storable
@@ -107,4 +120,7 @@ class Trees:
         used = self._program.factors[:, 0]
         if len(used) and used.max() >= rows.shape[1]:
             raise ValueError(f"the trees need {used.max() + 1} columns, not {rows.shape[1]}")
+        if len(self.roots) == 1:
+            children = np.array([self.left, self.right])
+            return self.value[_walk(np.asarray(rows, np.float32), self.feature, self.threshold, children)]
         return sum_leaves(np.require(rows.T, np.float32, ["C", "W"]), self._program)

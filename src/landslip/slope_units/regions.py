@@ -159,9 +159,24 @@ def _borders(first: np.ndarray, second: np.ndarray, length: np.ndarray, count: i
     return sparse.coo_array((length, (first, second)), shape=(count, count)).tocsr().tocoo()
 
 
+@inlined
+def _rightful_unit(labels: np.ndarray, row: int, col: int) -> int:
+    """The cell's own if they share a 2 x 2 block; else one that it completes a block with, or lies beside."""
+    own = completes = beside = labels[row, col]
+    for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
+        if 0 <= row + down < labels.shape[0] and 0 <= col + across < labels.shape[1]:
+            corner = labels[row + down, col + across]
+            sides = (labels[row + down, col] == corner) + (labels[row, col + across] == corner)
+            if corner == own and sides == 2:
+                return own
+            if corner != own and corner >= 0:
+                completes, beside = corner if sides == 2 else completes, corner if sides == 1 else beside
+    return beside if completes == own else completes
+
+
 @kernel
 def shave_strips(labels: np.ndarray) -> None:
-    """Give each cell that is in no 2 x 2 block of its own unit to a neighbour with which it makes one."""
+    """Give the cells of one-cell tails to their neighbours, sweeping each way in turn."""
     height, width = labels.shape
     for sweep in range(8):
         moved = 0
@@ -169,16 +184,9 @@ def shave_strips(labels: np.ndarray) -> None:
             row = height - 1 - index if sweep % 2 else index
             for place in range(width):
                 col = width - 1 - place if sweep % 2 else place
-                own, taker = labels[row, col], -1
-                for down, across in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
-                    if own >= 0 and 0 <= row + down < height and 0 <= col + across < width:
-                        label = labels[row + down, col + across]
-                        if label >= 0 and label == labels[row + down, col] == labels[row, col + across]:
-                            taker = label
-                            if label == own:
-                                break
-                if taker >= 0 and taker != own:
-                    labels[row, col] = taker
-                    moved += 1
+                if labels[row, col] >= 0:
+                    unit = _rightful_unit(labels, row, col)
+                    moved += unit != labels[row, col]
+                    labels[row, col] = unit
         if not moved:
             break
