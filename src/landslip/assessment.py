@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from landslip.errors import InputError
 from landslip.evidence.importance import response_curve
 from landslip.inputs.log import InputLog
 from landslip.mapping import Mapped, classes_of
@@ -34,8 +35,14 @@ def plan_validation(study: Study, sample: Sample, log: InputLog) -> dict[str, Be
     scheme = chosen_scheme(study, sample, log)
     if scheme == "none":
         return {}
-    schemes = [scheme, *(["random"] if scheme == "spatial" else ["spatial"] if sample.xy is not None else [])]
-    return {name: Bench(sample, make_splits(sample, study.validation, name, study.seed)) for name in schemes}
+    benches = {scheme: Bench(sample, make_splits(sample, study.validation, scheme, study.seed))}
+    if sample.xy is not None:
+        beside = "random" if scheme == "spatial" else "spatial"
+        try:
+            benches[beside] = Bench(sample, make_splits(sample, study.validation, beside, study.seed))
+        except InputError as error:
+            log.note(f"There is no {beside} validation to show beside it. {error}")
+    return benches
 
 
 def assess(

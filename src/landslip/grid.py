@@ -79,6 +79,9 @@ class Grid:
     def bounds(self) -> Bounds:
         return self.bounds_of(self.whole)
 
+    def middle(self, reach: int) -> Window:
+        return Window(self.height // 2, self.width // 2, 1, 1).padded(reach)
+
     def bounds_of(self, window: Window) -> Bounds:
         west, north = self.west + window.col * self.cell_width, self.north - window.row * self.cell_height
         return west, north - window.height * self.cell_height, west + window.width * self.cell_width, north

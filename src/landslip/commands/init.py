@@ -41,13 +41,10 @@ class Find:
 def _raster_finds(path: Path, settings: dict[str, Any]) -> list[Find]:
     log = InputLog()
     file = rasters.open_files(Layer(path=[path], nodata="none"), path.name, log)[0]
-    middle = file.grid.whole._replace(row=file.grid.height // 2, col=file.grid.width // 2, height=1, width=1).padded(
-        500
-    )
     if len(file.names) > 12:
         raise InputError(f"it has {len(file.names)} bands; see the docs on imagery and rainfall stacks")
     found, several = [], len(file.names) > 1
-    for band, cells in enumerate(file.read_bands(middle, range(1, len(file.names) + 1)), 1):
+    for band, cells in enumerate(file.read_bands(file.grid.middle(500), range(1, len(file.names) + 1)), 1):
         name = file.names[band - 1] or f"{path.stem}_{band}" if several else path.name
         chosen = settings | ({"band": band} if several else {})
         found.append(Find(name, chosen, "raster", np.unique(cells[np.isfinite(cells)])))
@@ -98,7 +95,7 @@ def _factor(find: Find, heading: str) -> str:
                 find.settings | {"categorical": True},
                 f"classes, as it holds {len(find.content)} whole numbers.",
             )
-        if "aspect" in find.name.lower():
+        if "aspect" in find.name.lower() and values.is_aspect("aspect", lambda: find.content):
             return _section(heading, find.settings | {"circular": True}, "an angle in degrees, from its name.")
         return _section(heading, find.settings, "a continuous factor. Add categorical = true if its values are codes.")
     if find.kind == "polygons":

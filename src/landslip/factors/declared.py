@@ -44,8 +44,15 @@ def is_plain_raster(factor: Factor, key: str) -> bool:
     return first.suffix.lower() not in vectors.VECTOR_SUFFIXES and not tables.is_table(first)
 
 
+def _is_aspect(name: str, file: rasters.RasterFile) -> bool:
+    return values.is_aspect(name, lambda: file.read(file.grid.middle(500)))
+
+
 def _raster(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -> Opened:
     files = [file.with_band(factor.band) for file in rasters.open_files(factor, key, log)]
+    if not {"circular", "categorical", "focal"} & factor.model_fields_set and _is_aspect(name, files[0]):
+        log.note(f"{key} was taken as degrees from north, with -1 for flat ground.")
+        factor = factor.model_copy(update={"circular": True})
     discrete = factor.categorical or factor.circular
     field, own = rasters.mosaic(files, discrete)
     field = rasters.aligned(field, rasters.placed(own, grid, key, log), grid, discrete)

@@ -18,12 +18,14 @@ UNIT_WORDS = {
     **dict.fromkeys(["us survey foot", "ftus", "us-ft", "foot_us"], "us-ft"),
 }
 EARTHLY_METRES = (-11_100, 8_900)
+SHORE_METRES = 100  # a real coast has some land lower than this
 
 
 @dataclass(frozen=True)
 class Elevation:
     source: Field
     metres_per_unit: float
+    zero_is_trusted: bool
 
     def read(self, window: Window) -> np.ndarray:
         values = self.source.read(window)
@@ -35,6 +37,13 @@ class Elevation:
                     f"dem holds an elevation of {extreme:g} m. If that marks missing data, add nodata = "
                     f'{extreme / self.metres_per_unit:g}; if heights are in feet, add z_unit = "ft"; '
                     "for other units, add scale = the metres in one unit."
+                )
+        if not self.zero_is_trusted and (values == 0).any():
+            land = values[np.abs(values) > 0]
+            if len(land) > 1000 and land.min() > SHORE_METRES:
+                raise InputError(
+                    f"dem holds 0 beside ground that is nowhere under {land.min():.0f} m, which would make false "
+                    'cliffs. If 0 marks missing data, add nodata = 0; if it is the sea, add nodata = "none".'
                 )
         return values
 
@@ -85,4 +94,8 @@ def open_dem(dem: Dem, log: InputLog) -> tuple[Field, Grid, bool]:
         field = rasters.aligned(field, own, grid)
     if min(grid.height, grid.width) < 3:
         raise InputError(f"dem is {grid.height} by {grid.width} cells, too small to measure a slope on.")
-    return Elevation(field, _metres_per_unit(dem, files[0])), grid, rasters.quick_to_read(field, files)
+    return (
+        Elevation(field, _metres_per_unit(dem, files[0]), dem.nodata == "none"),
+        grid,
+        rasters.quick_to_read(field, files),
+    )

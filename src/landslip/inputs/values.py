@@ -1,6 +1,7 @@
 """Turn typed cells into numbers, classes and labels, or say which cell is in the way."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "-", "--", "nodata", "no data
 YES = {"true", "t", "yes", "y", "landslide", "present", "presence"}
 NO = {"false", "f", "no", "n", "non-landslide", "no landslide", "stable", "absent", "absence"}
 
+_ASPECT = re.compile(r"(slope|mean)?aspect(mean|deg|degrees)?")
 _NUMERIC = re.compile(r"[+\-−]?[\d.,]*\d[\d.,\s']*([eE][+-]?\d+)?")
 _ONLY_DECIMAL = {  # the mark cannot be separating thousands
     mark: re.compile(
@@ -86,6 +88,12 @@ def numbers(column: pd.Series, key: str) -> np.ndarray:
     if (bad := np.isnan(values) & ~is_missing(column)).any():
         raise InputError(f"{key}: column '{column.name}' should hold numbers, but has {quoted_rows(column[bad])}.")
     return values
+
+
+def is_aspect(name: str, read: Callable[[], np.ndarray]) -> bool:
+    """Named so, and in degrees: radians and sector codes stay as they are."""
+    named = _ASPECT.fullmatch(re.sub(r"[\W_]", "", name.lower()))
+    return bool(named and 180 < np.fmax.reduce(read(), axis=None, initial=0) <= 360)
 
 
 def text_of(value: Any) -> str:

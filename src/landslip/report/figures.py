@@ -70,19 +70,12 @@ def rate_curves(curves: Mapping[str, Sequence[float]], ground: str, floor: str =
     axes.set(
         xlim=(0, 1),
         ylim=(0, 1.005),
-        aspect=1,
         xlabel=f"Share of {ground}, highest scores first",
         ylabel="Share of landslides",
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    axes.legend(
-        lines,
-        [_short(name, 50) for name in curves],
-        loc="center left",
-        bbox_to_anchor=(1.02, 0.5),
-        fontsize=8,
-    )
+    figure.legend(lines, [_short(name, 50) for name in curves], loc="outside right center", fontsize=8)
     return figure
 
 

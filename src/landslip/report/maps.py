@@ -13,7 +13,7 @@ from pyproj import Proj
 from landslip.grid import Grid, describe_crs
 from landslip.inputs.rasters import Field
 from landslip.legend import Classes
-from landslip.report.view import View, hillshade, screen_grid
+from landslip.report.view import View, hillshade, screen_grid, shading
 
 MOST_POINTS = 20_000
 LANDSLIDE_COLOUR = "#00b4f0"
@@ -119,7 +119,7 @@ def susceptibility_map(
     view: View, classes: Classes, shares: list[float], points: np.ndarray | None, title: str, caption: str
 ) -> Figure:
     palette = np.array([(255, 255, 255), *(colour for _, colour in classes)]) / 255
-    image = palette[view.layers["class"]] * (0.62 + 0.38 * np.minimum(_light(view.shade, view.grid) / 0.85, 1))
+    image = palette[view.layers["class"]] * shading(_light(view.shade, view.grid))
     keys = [
         Patch(facecolor=colour, edgecolor="#777777", linewidth=0.5, label=f"{name} ({share:.0%})")
         for (name, _), colour, share in zip(classes, palette[1:], shares)

@@ -31,6 +31,11 @@ def hillshade(dem: Field | None, grid: Grid, screen: Grid) -> np.ndarray | None:
     return np.clip((0.7071 + 0.5 * east - 0.5 * north) / np.sqrt(1 + east**2 + north**2), 0, 1)
 
 
+def shading(shade: np.ndarray) -> np.ndarray:
+    """What to multiply class colours by: light enough that a shadow is not taken for a higher class."""
+    return 0.62 + 0.38 * np.minimum(np.nan_to_num(shade, nan=1) / 0.85, 1)
+
+
 @dataclass(frozen=True)
 class View:
     grid: Grid

@@ -10,7 +10,7 @@ from PIL import Image
 from landslip import legend
 from landslip.report.figures import data_address
 from landslip.report.maps import LANDSLIDE_COLOUR, metres_a_unit, some_points
-from landslip.report.view import View
+from landslip.report.view import View, shading
 
 UNCERTAINTY_STEPS = 8
 
@@ -54,11 +54,7 @@ def web_map(view: View, classes: legend.Classes, points: np.ndarray | None) -> d
         np.nan_to_num(layers.get(name, 0 * layers["score"]) * 100).round() for name in ("score", "uncertainty")
     ]
     values = np.dstack([*hundredths, layers["class"] + 16 * layers.get("applicability", 0)]).astype(np.uint8)
-    shade = (
-        None
-        if view.shade is None
-        else Image.fromarray((255 * np.nan_to_num(view.shade, nan=1) ** 0.7).astype(np.uint8))
-    )
+    shade = None if view.shade is None else Image.fromarray((255 * shading(view.shade)).astype(np.uint8))
     west, south, east, north = grid.bounds
     return {
         "size": [(north - south) * up, (east - west) * across],

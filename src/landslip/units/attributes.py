@@ -17,7 +17,6 @@ from landslip.inputs.tables import find_column, simplified
 from landslip.study.layers import Columns
 
 IDENTIFIER = re.compile(r"(|f|o|object|unit|su|site|row|point)(id|no|number)\d*|index|cat|unnamed:\d+")
-ASPECT = re.compile(r"(slope|mean)?aspect(mean|deg|degrees)?")
 SLOPE = re.compile(r"(mean)?slope(angle)?(mean|deg|degrees)?")
 
 
@@ -61,7 +60,7 @@ def _factor(
         codes, levels = values.class_codes(cells, key)
         return codes if levels else mask_nodata(codes, section, subject), "class", levels
     numbers = mask_nodata(values.numbers(cells, key), section, subject)
-    if kind is None and ASPECT.fullmatch(simplified(cells.name)) and 180 < np.nanmax(numbers) <= 360:
+    if kind is None and values.is_aspect(str(cells.name), lambda: numbers):
         log.note(f"{subject} was taken as degrees from north, with -1 for flat ground.")
         kind = "angle"
     if kind == "angle":

@@ -22,7 +22,7 @@ data.overlays.forEach((overlay, number) => {
   layers[overlay.name] = L.imageOverlay(overlay.image, extent, { className: "cells", zIndex: 2 + number, alt: overlay.name });
   if (overlay.shown) layers[overlay.name].addTo(map);
 });
-const dot = { radius: 2.5, color: "black", weight: 0.7, fillColor: data.landslideColour, fillOpacity: 1, interactive: false };
+const dot = { radius: data.landslides.length > 1000 ? 1.5 : 3, color: "black", weight: 0.4, fillColor: data.landslideColour, fillOpacity: 1, interactive: false };
 layers.Landslides = L.layerGroup(data.landslides.map((place) => L.circleMarker(place, dot))).addTo(map);
 L.control.layers(null, layers, { collapsed: false }).addTo(map);
 L.control.scale({ imperial: false }).addTo(map);
