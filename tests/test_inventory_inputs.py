@@ -84,6 +84,7 @@ SAVED = {
     "title": "Landslides of 2020, draft\n,,\n" + CLEAN.to_csv(index=False),
     "empty rows": CLEAN.to_csv(index=False).replace("\n", "\n\n,,\n"),
     "case and spaces": CLEAN.set_axis([" Easting (m)", "NORTHING ", "p"], axis=1).to_csv(index=False),
+    "total row": CLEAN.to_csv(index=False) + "Total,15001812.125,\n",
     "row names": CLEAN.to_csv(),
     "thousands": CLEAN.to_csv(index=False, float_format="{:,.3f}".format),
     "separator hint": "sep=;\n" + CLEAN.to_csv(index=False, sep=";"),
@@ -223,3 +224,11 @@ def test_the_real_inventories(shared):
     study["inventory"]["label"] = "lslpts"
     assert len(loaded(study)[1].landslides) == 175
     assert len(loaded(shared / "studies/kaghan.toml")[1].landslides) == 3820 - 6 - 1
+
+
+def test_one_class_typed_in_several_ways():
+    from landslip.inputs.values import class_codes
+
+    codes, levels = class_codes(pd.Series(["Grès", "gre\u0300s ", "GRÈS.", "Tuff", "n/a"], dtype=object), "table")
+    np.testing.assert_array_equal(codes, [0, 0, 0, 1, np.nan])
+    assert levels == ("Grès", "Tuff")

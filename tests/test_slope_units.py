@@ -199,6 +199,14 @@ def test_kaghan_units_beat_r_watersheds_half_basins(shared, tmp_path):
     assert found.metrics["quality"]["smallest_area"] >= 25_000
 
 
+def test_a_small_area_still_has_units_enough_to_learn_from(shared, tmp_path):
+    metrics = landslip.run(
+        shared / "studies/ecuador.toml", tmp_path, units="slope", model="logistic", report=False
+    ).metrics
+    assert metrics["units"]["mapped"] > 175
+    assert metrics["auc"] > 0.5
+
+
 def test_nagaland_and_hong_kong(shared, tmp_path):
     folder = shared / "data/nagaland"
     units = {"path": folder / "input_variables.shp", "ignore": ["cat", "cat2", "time"]}

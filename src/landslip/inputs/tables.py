@@ -18,6 +18,7 @@ from landslip.study import Layer
 EXCEL_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", *EXCEL_SUFFIXES}
 HEADER_SEARCH_ROWS = 40
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 X_NAMES = ("x", "easting", "east", "xcoord", "pointx", "lon", "long", "lng", "longitude")
 Y_NAMES = ("y", "northing", "north", "ycoord", "pointy", "lat", "latitude")
@@ -121,7 +122,7 @@ def _read_one(path: Path, layer: Layer, key: str, log: InputLog) -> pd.DataFrame
         raise InputError(f"{key}: {path.name} has more than one column named {listing(repeated)}.")
     if any(cell != "" for row in rows[:first] for cell in row):
         log.note(f"{key}: the header of {path.name} is on row {first + 1}; the rows above were skipped.")
-    body = {}
+    body: dict[int, list[Any]] = {}
     for number, row in enumerate(rows[first + 1 :], first + 2):
         if any(cell != "" for cell in row[len(header) :]):
             raise InputError(
@@ -130,6 +131,8 @@ def _read_one(path: Path, layer: Layer, key: str, log: InputLog) -> pd.DataFrame
             )
         if row != rows[first] and any(cell != "" for cell in row):
             body[number] = (row + [""] * len(header))[: len(header)]
+    while body and _SUMMARY.fullmatch(str(next(cell for cell in body[max(body)] if cell != ""))):
+        log.note(f"{key}: row {body.popitem()[0]} of {path.name} is a summary of the others, and was skipped.")
     table = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
     table = table.loc[:, [name != "" for name in header]]
     return with_decimal_points(table.where(table != ""), layer.decimal, f"{key}: {path.name}")

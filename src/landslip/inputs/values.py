@@ -1,6 +1,7 @@
 """Turn typed cells into numbers, classes and labels, or say which cell is in the way."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -98,7 +99,7 @@ def is_aspect(name: str, read: Callable[[], np.ndarray]) -> bool:
 
 def text_of(value: Any) -> str:
     """One spelling for 3, 3.0 and " 3 "."""
-    text = " ".join(str(value).split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).replace("\0", "").split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
@@ -110,7 +111,7 @@ def class_codes(column: pd.Series, key: str) -> tuple[np.ndarray, tuple[str, ...
         if (known == np.round(known)).all() and np.abs(known).max() < 2**24:
             return values, ()
     texts = column.astype(object).map(text_of).where(~is_missing(column))
-    codes, levels = pd.factorize(texts.map(str.casefold, na_action="ignore"), sort=True)
+    codes, levels = pd.factorize(texts.map(lambda text: text.casefold().rstrip("."), na_action="ignore"), sort=True)
     spelling = dict(zip(codes[::-1], texts.to_numpy()[::-1]))  # the first spelling of each
     return np.where(codes < 0, np.nan, codes), tuple(spelling[code] for code in range(len(levels)))
 

@@ -26,6 +26,7 @@ from landslip.slope_units.regions import (
 MIN_AREAS = (50_000, 100_000, 150_000, 200_000)  # m²
 VARIANCES = (0.05, 0.10, 0.15, 0.20, 0.25)
 FEWEST_CELLS = 25  # on a coarse DEM the areas searched grow, so that a unit still has an aspect
+FEWEST_PLACES = 2000  # on a small DEM they shrink, so that there are enough units to learn from
 THRESHOLD_STEP = 0.9
 FIRST_THRESHOLD = 100  # times the smallest minimum area
 
@@ -121,7 +122,8 @@ def delineate(
         raise InputError(
             f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
         )
-    searched = [round(area * max(1, FEWEST_CELLS * cell / MIN_AREAS[0])) for area in MIN_AREAS]
+    smallest_searched = max(FEWEST_CELLS * cell, min(MIN_AREAS[0], grid.cells * cell / FEWEST_PLACES))
+    searched = [round(smallest_searched * area / MIN_AREAS[0]) for area in MIN_AREAS]
     areas = [min_area] if min_area else searched
     # One ladder for all the sizes searched, so that the chosen settings give the same units when typed in.
     ends = [FIRST_THRESHOLD * searched[0], min(areas[0], searched[0]) / 2]
