@@ -14,10 +14,13 @@ from landslip.scoring.encoders import Encoding
 from landslip.scoring.scorers import Link, Step, Total, chain
 
 
-def summed(encoding: Encoding) -> Step:
-    """The index, scaled from the least sum that the weights allow to the greatest."""
+def summed(encoding: Encoding, X: np.ndarray, landslides: np.ndarray, area: np.ndarray) -> Step:
+    """The index, scaled so that every possible sum fits, and 0.5 lies midway from mean ground to mean landslide."""
     weights = [part.weights for part in encoding.parts]  # type: ignore[attr-defined]
-    return chain(Total(), Link.between(float(sum(map(min, weights))), float(sum(map(max, weights)))))
+    index = Total()(encoding(X))
+    middle = float(np.average(index, weights=landslides) + np.average(index, weights=area)) / 2
+    reach = float(max(middle - sum(map(min, weights)), sum(map(max, weights)) - middle))
+    return chain(Total(), Link.between(middle - reach, middle + reach))
 
 
 class Bivariate(Estimator):
@@ -50,7 +53,7 @@ class Bivariate(Estimator):
             self.classes,
             self.scheme,
         )
-        return chain(encoding, summed(encoding))
+        return chain(encoding, summed(encoding, X, landslide, ~landslide))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -128,7 +128,7 @@ def fit_method(method: Method, sample: Sample, rule: Screening, seed: int) -> Fi
         if method.family == "floor":
             final: Step = Link.between(0, max(90.0, float(np.nanmax(sample.X[:, used]))))
         elif method.family == "bivariate":
-            final = summed(encoding)
+            final = summed(encoding, sample.X, sample.counts, sample.area)
         else:
             estimator = build_estimator(method, seed)
             try:
