@@ -71,7 +71,7 @@ def _map(grid: Grid, image: np.ndarray, keys: list[Any], points: np.ndarray | No
     west, south, east, north = grid.bounds
     across, up = metres_a_unit(grid)
     tallness = (north - south) * up / ((east - west) * across)
-    figure = Figure(figsize=(7.5, float(np.clip(6.7 * tallness, 1.5, 7.8)) + 1.5))
+    figure = Figure(figsize=(7.5, float(np.clip(6.7 * tallness, 1.5, 7.8)) + 1.5), layout="compressed")
     axes = figure.subplots()
     axes.imshow(image, extent=(west, east, south, north), aspect=up / across, interpolation="antialiased")
     if points is not None:
