@@ -26,7 +26,7 @@ MOST_CELLS_AT_ONCE = 16_000_000
 _LOCAL_CRS = "EPSG:3857"  # GDAL's warper wants one; the same on both sides changes nothing
 
 # A file with no georeferencing is refused below. rasterio also warns of its own scratch rasters on threads.
-warnings.filterwarnings("ignore", "Dataset has no geotransform", rasterio.errors.NotGeoreferencedWarning)
+warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
 
 
 class Field(Protocol):
