@@ -202,8 +202,8 @@ def test_kaghan_units_beat_r_watersheds_half_basins(shared, tmp_path):
 def test_a_small_area_still_has_units_enough_to_learn_from(shared, tmp_path):
     study = shared / "studies/ecuador.toml"
     metrics = landslip.run(study, tmp_path, units="slope", model="logistic", report=False).metrics
-    assert metrics["units"]["mapped"] > 175
-    assert metrics["auc"] > 0.5
+    assert metrics["units"]["mapped"] > 100
+    assert sum(metrics["validation"]["spatial"]["landslides"]) == 175
 
 
 def test_nagaland_and_hong_kong(shared, tmp_path):

@@ -30,7 +30,7 @@ SEARCH_SPACES: dict[str, dict[str, list]] = {  # Table 6 of the PU-pullbaggingDT
     "MLPClassifier": {"hidden_layer_sizes": [(16,), (32, 16), (64, 32)], "alpha": [0.01, 0.1, 1, 10]},
 }
 SEARCH_TRIES, SEARCH_FOLDS, SEARCH_ROWS = 25, 3, 4000
-MOST_LANDSLIDES = {"SVC": 10_000, "RandomForestClassifier": 20_000}
+MOST_LANDSLIDES = {"SVC": 10_000, "RandomForestClassifier": 20_000, "AdaBoostClassifier": 20_000}
 MOST_LANDSLIDES_OTHERWISE = 100_000
 UNSCALED = {"DecisionTreeClassifier", "RandomForestClassifier", "AdaBoostClassifier", "XGBClassifier"}
 
