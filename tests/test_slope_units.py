@@ -13,6 +13,9 @@ from scipy import ndimage, stats
 
 import landslip
 from landslip import InputError, names
+from landslip.grid import Grid
+from landslip.slope_units.labels import connected_parts
+from landslip.slope_units.outlines import polygons_of
 
 SMALL = {"kind": "slope", "min_area": 4000, "max_variance": 0.05}
 
@@ -228,3 +231,18 @@ def test_nagaland_and_hong_kong(shared, tmp_path):
     metrics = landslip.run({"table": table}, tmp_path, model="logistic", report=False).metrics
     assert (len(metrics["factors"]), metrics["units"]["mapped"]) == (14, 17_093)
     assert metrics["validation"]["spatial"]["roc_auc"]["mean"] > 0.8
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_outlines_are_gdals_even_around_holes_and_touching_corners(seed):
+    random = np.random.default_rng(seed)
+    labels = connected_parts(random.choice([-1, 0, 1], (30, 41), p=[0.1, 0.62, 0.28]).astype("i4"))
+    grid = Grid(100.0, 900.0, 3.0, 2.0, *labels.shape, None)
+    shapes = polygons_of(labels, grid)
+    theirs = {
+        label: shapely.geometry.shape(outline)
+        for outline, label in features.shapes(labels, labels >= 0, transform=grid.transform_of(grid.whole))
+    }
+    assert shapely.is_valid(shapes).all()
+    assert shapely.get_num_interior_rings(shapes).max() > 3
+    assert shapely.equals(shapes, [theirs[label] for label in range(len(theirs))]).all()

@@ -1,10 +1,9 @@
 """Split half-basins until aspect is uniform enough, after r.slopeunits (Alvioli et al. 2016)."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
-from rasterio import features
 
 from landslip import progress
 from landslip.errors import InputError
@@ -14,14 +13,9 @@ from landslip.grid import Grid
 from landslip.inputs.rasters import Field, read_whole
 from landslip.parallel import on_threads
 from landslip.slope_units.half_basins import half_basins
-from landslip.slope_units.regions import (
-    AREA,
-    Regions,
-    circular_variance,
-    connected_parts,
-    shave_strips,
-    totals,
-)
+from landslip.slope_units.labels import connected_parts, shave_strips
+from landslip.slope_units.outlines import polygons_of
+from landslip.slope_units.regions import AREA, Regions, circular_variance, totals
 
 MIN_AREAS = (50_000, 100_000, 150_000, 200_000)  # m²
 VARIANCES = (0.05, 0.10, 0.15, 0.20, 0.25)
@@ -41,15 +35,7 @@ class SlopeUnits:
     quality: dict[str, float]
 
     def polygons(self) -> np.ndarray:
-        outlines = list(
-            features.shapes(self.labels, self.labels >= 0, transform=self.grid.transform_of(self.grid.whole))
-        )
-        rings = [ring for outline, _ in outlines for ring in outline["coordinates"]]
-        ring_ends = np.cumsum([0, *map(len, rings)])
-        ends = np.cumsum([0, *(len(outline["coordinates"]) for outline, _ in outlines)])
-        corners = np.array([corner for ring in rings for corner in ring])
-        shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, (ring_ends, ends))
-        return shapes[np.argsort([label for _, label in outlines])]
+        return polygons_of(self.labels, self.grid)
 
 
 class _Hierarchy:
@@ -78,33 +64,42 @@ class _Hierarchy:
             sums = totals(sums, parent, len(children))
             self.levels.insert(0, (circular_variance(sums), sums[:, AREA] / np.maximum(children, 1)))
 
-    def split(self, min_area: float, max_variance: float) -> Regions:
+    def _grouped(self, min_area: float, max_variance: float) -> Regions:
         unit = np.arange(len(self.levels[0][0]))
         open_, used = np.ones(len(unit), bool), len(unit)
         for parent, (variance, child_area) in zip(self.parents, self.levels):
             open_ = (open_ & (variance > max_variance) & (child_area >= min_area))[parent]
             unit = np.where(open_, used + np.arange(len(parent)), unit[parent])
             used += len(parent)
-        return self.regions.grouped(unit[self.basin]).without_slivers(min_area / 2)
+        return self.regions.grouped(unit[self.basin])
+
+    def split(self, min_area: float, max_variance: float) -> Regions:
+        return self._grouped(min_area, max_variance).without_slivers(min_area / 2)
+
+    def down_to(self, min_area: float, max_variance: float) -> "_Hierarchy":
+        """A smaller graph, which serves these settings and any larger ones."""
+        coarser = copy(self)
+        coarser.regions = self._grouped(min_area, max_variance)
+        coarser.basin = np.zeros(len(coarser.regions.sums), np.int32)
+        coarser.basin[coarser.regions.steps[-1]] = self.basin
+        return coarser
 
 
 def _best(hierarchy: _Hierarchy, candidates: list[tuple[float, float]]) -> tuple[float, float]:
     """Low variance inside units and low likeness between them, each scaled to the range that was seen."""
 
-    def quality(candidate: tuple[float, float]) -> tuple[float, float]:
-        regions = hierarchy.split(*candidate)
-        return regions.variance(), regions.likeness()
-
     if len(candidates) == 1:
         return candidates[0]
+    searched = hierarchy.down_to(*np.min(candidates, axis=0))
+
+    def quality(candidate: tuple[float, float]) -> tuple[float, float]:
+        regions = searched.split(*candidate)
+        return regions.variance(), regions.likeness()
+
     found = np.array(list(progress.track(on_threads(quality, candidates), len(candidates), "Trying unit sizes")))
     return candidates[
         int(((found - found.min(axis=0)) / np.maximum(np.ptp(found, axis=0), 1e-12)).sum(axis=1).argmin())
     ]
-
-
-def _relabelled(parts: np.ndarray, regions: Regions) -> np.ndarray:
-    return np.append(regions.of_part, -1).astype(np.int32)[parts]
 
 
 def delineate(
@@ -138,7 +133,7 @@ def delineate(
         min_area, max_variance = _best(hierarchy, [(area, variance) for area in areas for variance in variances])
         settings, least_area = {"min_area": min_area, "max_variance": max_variance}, min_area / 2
         regions = hierarchy.split(min_area, max_variance)
-    labels = _relabelled(hierarchy.parts, regions)
+    labels = regions.holding(hierarchy.parts)
     shave_strips(labels)
     parts = connected_parts(labels)
     regions = Regions.of(parts, *hierarchy.facing, grid.row_areas).without_slivers(least_area)
@@ -150,4 +145,4 @@ def delineate(
         "smallest_area": float(sizes.min()),
         "median_area": float(np.median(sizes)),
     }
-    return SlopeUnits(_relabelled(parts, regions), grid, sizes, circular_variance(regions.sums), settings, quality)
+    return SlopeUnits(regions.holding(parts), grid, sizes, circular_variance(regions.sums), settings, quality)
