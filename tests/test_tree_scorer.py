@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numba import njit
 from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, IsolationForest, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -10,6 +11,7 @@ from xgboost import XGBClassifier
 from landslip.models.growing import grow_gini, grow_randomised
 from landslip.scoring import converting
 from landslip.scoring.foreign import Foreign
+from landslip.scoring.search import rank_among, search_tree
 from landslip.scoring.trees import Tree, Trees
 
 
@@ -134,3 +136,17 @@ def test_randomised_trees_keep_their_leaves_large_and_their_values_true():
     assert (left < 0).sum() > 10
     np.testing.assert_allclose(fitted, (np.bincount(leaf, y) / np.maximum(np.bincount(leaf), 1))[leaf])
     np.testing.assert_array_equal(fitted, value[leaf])
+
+
+@pytest.mark.parametrize("count", [0, 1, 15, 16, 17, 255, 256, 257, 4096, 70_000])
+def test_ranks_are_those_of_a_binary_search(count):
+    @njit
+    def ranked(nodes, levels, values):
+        ranks = np.ones(len(values), np.uint32)
+        rank_among(nodes, levels, values, ranks)
+        return ranks
+
+    random = np.random.default_rng(count)
+    keys = np.sort(random.normal(size=count)).astype("f4")
+    values = np.concatenate([keys, random.normal(size=500), [-np.inf, np.inf]]).astype("f4")
+    np.testing.assert_array_equal(ranked(*search_tree(keys), values), np.searchsorted(keys, values))

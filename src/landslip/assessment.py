@@ -10,7 +10,8 @@ from landslip.errors import InputError
 from landslip.evidence.importance import response_curve
 from landslip.inputs.log import InputLog
 from landslip.mapping import Mapped, classes_of
-from landslip.models.fitting import Fitted, fit_method
+from landslip.models.fitted import Fitted
+from landslip.models.fitting import fit_method
 from landslip.names import MODELS
 from landslip.parallel import Spread
 from landslip.sample import Sample
@@ -85,7 +86,7 @@ def assess(
     return result
 
 
-def _refit(study: Study, sample: Sample, number: int) -> Fitted:
+def _refit(study: Study, sample: Sample, whole: Fitted, number: int) -> Fitted:
     """A fit on a random half of the landslides varies about as much as a bootstrap fit, and repeats no row."""
     seed = study.seed + 1000 + number
     owners = np.random.default_rng(seed).permutation(np.unique(sample.group[sample.landslides]))
@@ -94,11 +95,12 @@ def _refit(study: Study, sample: Sample, number: int) -> Fitted:
     rows = ~np.isin(sample.group, sample.group[sample.landslides[~half]])
     lighter = dict(MODELS[study.model.name].refit_options if isinstance(study.model.name, str) else ())
     method = study.model.model_copy(update={"options": lighter | study.model.options})
-    return fit_method(method, sample.subset(rows), study.screening, seed)
+    return fit_method(method, sample.subset(rows), study.screening, seed, whole)
 
 
-def refits(study: Study, sample: Sample, spread: Spread) -> list[Fitted]:
-    return list(spread(partial(_refit, study, sample), range(study.validation.refits), "Refitting for uncertainty"))
+def refits(study: Study, sample: Sample, whole: Fitted, spread: Spread) -> list[Fitted]:
+    numbers = range(study.validation.refits)
+    return list(spread(partial(_refit, study, sample, whole), numbers, "Refitting for uncertainty"))
 
 
 def training_fit(sample: Sample, scores: np.ndarray) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Score every mapping unit, cut the scores into classes, and write the results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from landslip import legend, progress
 from landslip.breaks import class_breaks
 from landslip.evidence.applicability import Applicability
-from landslip.scoring.scorers import Step, score
+from landslip.models.fitted import MapScores
+from landslip.scoring.scorers import Step
 from landslip.storage.checkpoints import Checkpoints
 from landslip.storage.outputs import Outputs
 from landslip.study.schema import Classes
@@ -36,34 +37,29 @@ class PieceScorer:
     """The per-tile function. Threads and Dask workers both run it."""
 
     read: Callable[[Any], Batch]
-    scores: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from factors and unit numbers
-    refits: Sequence[Callable[[np.ndarray, np.ndarray], np.ndarray]] = ()
+    scores: MapScores  # of the map's own fit, then of any refits
     applicability: Applicability | None = None
     matching: Step | None = None
+
+    @property
+    def refits(self) -> bool:
+        return len(self.scores) > 1
 
     def __call__(self, piece: Any) -> dict[str, np.ndarray]:
         batch = self.read(piece)
         X = self.matching(batch.X) if self.matching else batch.X
-        result = {
-            "score": self.scores(X, batch.unit),
-            "area": batch.area,
-            "surveyed": batch.surveyed,
-            "place": batch.place,
-        }
-        if not np.isfinite(result["score"]).all():
+        scores = self.scores(X, batch.unit)
+        if not np.isfinite(scores[0]).all():
             raise FloatingPointError("The model gave a score that is not a number.")
+        result = {"score": scores[0], "area": batch.area, "surveyed": batch.surveyed, "place": batch.place}
         if self.refits:
-            others = np.sort([refit(X, batch.unit) for refit in self.refits], axis=0)
+            others = np.sort(scores[1:], axis=0)
             stray = len(others) // 8
             result |= {"uncertainty": others.std(axis=0, ddof=1), "range": others[[stray, -1 - stray]]}
         if self.applicability:
             result["dissimilarity"] = self.applicability.dissimilarity(X)
             result["applicability"] = self.applicability.verdicts(X, result["dissimilarity"])
         return result
-
-
-def plain_scores(scorer: Step, X: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return score(scorer, X).astype(np.float32)
 
 
 def choose_breaks(pieces: Iterator[dict[str, np.ndarray]], settings: Classes, typical_area: float) -> np.ndarray:
@@ -126,7 +122,7 @@ def make_map(
         else choose_breaks(pieces(), classes, 2 ** round(np.log2(typical_area)))
     )
     count = len(breaks) + 1
-    wanted = products(count, bool(scorer.refits), bool(scorer.applicability))
+    wanted = products(count, scorer.refits, bool(scorer.applicability))
     area, surveyed, stable, verdicts = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(4)
 
     def classified() -> Iterator[Scored]:

@@ -1,7 +1,6 @@
 """`landslip predict` and `landslip explain`: a saved model on another area, or on changed layers."""
 
 import uuid
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 from landslip import mapping
 from landslip.commands.common import RECORD_FILE, Place, Result, checkpoints_for, record, writing
 from landslip.errors import InputError, listing
+from landslip.models.fitted import Fitted, MapScores
 from landslip.parallel import computing, spread
 from landslip.saved_model import MODEL_FILE, Matching, Model, load_model
 from landslip.storage.outputs import json_ready
@@ -68,8 +68,8 @@ def predict(model: Model | Place, study: StudyLike, out: Place, *, scheduler: An
             units = inputs.units(checkpoints.results, model.columns)
             matching = _matched(model, units, inputs)
             outputs.claim(units.file_names(mapping.products(uncertainty=False)))
-            scores = partial(mapping.plain_scores, model.scorer)
-            scorer = mapping.PieceScorer(units.reader(), scores, (), model.applicability, matching)
+            scores = MapScores([Fitted(model.scorer, model.used)])
+            scorer = mapping.PieceScorer(units.reader(), scores, model.applicability, matching)
             mapped = mapping.make_map(units, scorer, model.breaks, outputs, checkpoints)
             metrics = json_ready(
                 {

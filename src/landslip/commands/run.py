@@ -10,7 +10,8 @@ from landslip.blas import one_blas_thread
 from landslip.commands.common import RECORD_FILE, Place, Result, checkpoints_for, record, writing
 from landslip.evidence.applicability import Applicability
 from landslip.evidence.importance import factor_groups
-from landslip.models.fitting import Fitted, build_estimator, fit_method
+from landslip.models.fitted import Fitted, MapScores
+from landslip.models.fitting import build_estimator, fit_method
 from landslip.parallel import computing
 from landslip.saved_model import MODEL_FILE, Model
 from landslip.storage.geopackage import write_features
@@ -55,20 +56,17 @@ def _run(study: Study, inputs: Inputs, outputs: Outputs, report: bool) -> dict[s
         fitted = checkpoints.once("model", lambda: fit_method(study.model, sample, study.screening, study.seed))
     groups = factor_groups(sample, fitted.used)
     found = assessment.assess(study, sample, benches, groups, checkpoints.results)
-    refits = assessment.refits(study, sample, checkpoints.results) if with_refits else []
+    refits = assessment.refits(study, sample, fitted, checkpoints.results) if with_refits else []
     weights = {index: row["auc_lost"] for row in found.importance for index in groups[row["group"]]}
     applicability = Applicability.of(sample, fitted.used, weights, study.seed)
     scorer = mapping.PieceScorer(
-        units.reader(),
-        fitted.scores,
-        [each.scores for each in refits],
-        applicability if with_applicability else None,
+        units.reader(), MapScores([fitted, *refits]), applicability if with_applicability else None
     )
     mapped = mapping.make_map(units, scorer, study.classes, outputs, checkpoints)
 
     log.notes += fitted.notes
     log.notes += [f"Screening dropped '{name}': {reason}." for name, reason in (fitted.dropped or {}).items()]
-    scores = fitted.scores(sample.X, sample.unit)
+    scores = MapScores([fitted])(sample.X, sample.unit)[0]
     ranked_groups = [groups[row["group"]] for row in found.importance] or list(groups.values())
     metrics = json_ready(
         {

@@ -30,7 +30,7 @@ class Applicability:
     def of(cls, sample: Sample, used: Sequence[int], importance: Mapping[int, float], seed: int) -> "Applicability":
         from scipy.spatial.distance import cdist
 
-        from landslip.models.base import draw
+        from landslip.draws import draw
         from landslip.models.encoding import plain_encoding
         from landslip.validation.splits import regions
 

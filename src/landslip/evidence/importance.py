@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from landslip.models.base import draw
+from landslip.draws import draw
 from landslip.models.screening import Association
 from landslip.sample import Sample
 from landslip.scoring.scorers import Step, score

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from landslip.draws import balanced, draw, seed_from
 from landslip.models.bagging import bag, negatives_a_tree
-from landslip.models.base import Estimator, balanced, draw, seed_from
+from landslip.models.base import Estimator
 from landslip.models.growing import grow_randomised
-from landslip.models.kernel_logistic import fit_kernel_logistic
+from landslip.models.kernel_logistic import fit_kernel_logistic, refit_kernel_logistic
 from landslip.parallel import on_threads
 from landslip.scoring import converting
 from landslip.scoring.encoders import Ranks
@@ -68,11 +69,14 @@ class Auto(Estimator):
 
     def _kernel_model(self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator) -> Step:
         rows, labels, weights = _contrast(positives, unlabelled, random)
+        if self.borrowed:
+            earlier = self.borrowed.steps[-1].parts[-1]
+            return refit_kernel_logistic(earlier, rows, labels, weights, 2 * self.centres, random)
         return fit_kernel_logistic(rows, labels, weights, self.centres, random)
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "min_leaf", "rounds", "centres")
-        ranks = Ranks.of(X[draw(np.arange(len(X)), 20_000, random)])
+        ranks = self.borrowed.steps[0] if self.borrowed else Ranks.of(X[draw(np.arange(len(X)), 20_000, random)])
         ranked = ranks(X)
         positives, unlabelled = ranked[landslide], ranked[~landslide]
         if len(positives) > MOST_LANDSLIDES:

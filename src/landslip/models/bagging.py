@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from landslip import progress
-from landslip.models.base import Estimator, draw, seed_from
+from landslip.draws import draw, seed_from
+from landslip.models.base import Estimator
 from landslip.models.growing import grow_gini
 from landslip.parallel import on_threads
 from landslip.scoring.scorers import Link, Step, chain, score

@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from landslip.blas import one_blas_thread
+from landslip.draws import draw
 from landslip.errors import InputError
 from landslip.scoring.scorers import Step, score
 
@@ -17,6 +18,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     """After `fit`, `scorer_` is the whole fitted model, and `notes_` says if any rows were left out."""
 
     random_state: Any = None
+    borrowed: Any = None  # an earlier fit's `scorer_`, whose scaling and basis this fit may reuse
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         raise NotImplementedError
@@ -67,22 +69,3 @@ class Estimator(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def draw(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """Up to `count` of the rows, without replacement."""
-    return rows if len(rows) <= count else rows[np.sort(random.choice(len(rows), count, replace=False))]
-
-
-def seed_from(random: np.random.Generator) -> int:
-    return int(random.integers(2**31 - 1))
-
-
-def balanced(positives: np.ndarray, negatives: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Stack two sets of rows, with labels, and weights that make the negatives count as much as the positives."""
-    sizes = [len(positives), len(negatives)]
-    return (
-        np.concatenate([positives, negatives]),
-        np.repeat([1, 0], sizes),
-        np.repeat([1, sizes[0] / sizes[1]], sizes),
-    )

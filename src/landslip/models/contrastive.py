@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landslip import progress
+from landslip.draws import draw, seed_from
 from landslip.errors import InputError
 from landslip.models.bagging import PUBagging
-from landslip.models.base import Estimator, draw, seed_from
+from landslip.models.base import Estimator
 from landslip.parallel import on_threads
 from landslip.scoring.scorers import Link, Mean, Network, Standardise, Step, chain, score
 

@@ -1,8 +1,7 @@
 """Fit one method on one sample. All that learns from labels happens here, and so inside every fold."""
 
 import importlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,36 +11,13 @@ from landslip.errors import InputError, require_choice
 from landslip.models import screening
 from landslip.models.bivariate import summed
 from landslip.models.encoding import plain_encoding, typical, weight_encoding
+from landslip.models.fitted import Fitted
 from landslip.models.samplers import Ground, Request, choose_negatives
 from landslip.models.two_class import TwoClass
 from landslip.sample import Sample
 from landslip.scoring.encoders import Encoding, Hold
-from landslip.scoring.scorers import Link, Step, chain, score
-from landslip.storage.archive import storable
+from landslip.scoring.scorers import Chain, Link, Step, chain
 from landslip.study.schema import Method, Screening
-
-
-@storable
-@dataclass(frozen=True)
-class Fitted:
-    scorer: Step  # takes raw factors
-    used: tuple[int, ...]
-    units: np.ndarray  # the training units that have an out-of-bag score, rising
-    out_of_bag: np.ndarray
-    negatives: np.ndarray  # the units chosen as negatives, if any were
-    weights: tuple[dict, ...] = ()
-    dropped: dict[str, str] | None = None
-    notes: tuple[str, ...] = ()
-
-    def scores(self, X: np.ndarray, units: np.ndarray) -> np.ndarray:
-        """As the map shows them: a unit is not judged by the trees that drew it as a negative."""
-        scores = score(self.scorer, X).astype(np.float32)
-        if len(self.units) and len(units):
-            near = slice(*np.searchsorted(self.units, [units[0], units[-1] + 1]))
-            place = np.searchsorted(units, self.units[near])
-            found = units[place] == self.units[near]
-            scores[place[found]] = self.out_of_bag[near][found]
-        return scores
 
 
 def build_estimator(method: Method, seed: int) -> Any:
@@ -115,40 +91,53 @@ def _hold(sample: Sample, used: list[int]) -> list[Step]:
     return [Hold(held, values)] if held else []
 
 
-def fit_method(method: Method, sample: Sample, rule: Screening, seed: int) -> Fitted:
-    with one_blas_thread():
-        used, dropped = _columns_for(method, sample, rule, seed)
-        weighting = method.name if method.family == "bivariate" else method.encoding
-        encoding, table = (
-            (plain_encoding(sample.X, sample.columns, used), [])
-            if weighting == "none"
-            else _weights(sample, used, method, weighting)
-        )
-        hold, rows, estimator = _hold(sample, used), _training_rows(sample), None
-        if method.family == "floor":
-            final: Step = Link.between(0, max(90.0, float(np.nanmax(sample.X[:, used]))))
-        elif method.family == "bivariate":
-            final = summed(encoding, sample.X, sample.counts, sample.area)
-        else:
-            estimator = build_estimator(method, seed)
-            try:
-                estimator.fit(
-                    encoding(sample.X).T.take(rows, axis=1).T,
-                    sample.counts[rows] > 0,
-                    ground=_ground(sample, rows, used, method),
-                )
-            except (TypeError, ValueError) as error:
-                if isinstance(error, InputError) or not method.options:
-                    raise
-                raise InputError(f"model.options: {error}") from None
-            final = estimator.scorer_
-    out_of_bag = np.zeros(0) if hold else getattr(estimator, "training_scores_", np.zeros(0))
+def _preparation(method: Method, sample: Sample, used: list[int]) -> tuple[list[Step], list[dict]]:
+    """The steps from raw factors to what the model takes, and the class weights among them."""
+    weighting = method.name if method.family == "bivariate" else method.encoding
+    if weighting == "none":
+        return [*_hold(sample, used), plain_encoding(sample.X, sample.columns, used)], []
+    encoding, table = _weights(sample, used, method, weighting)
+    return [*_hold(sample, used), encoding], table
+
+
+def _fit_estimator(estimator: Any, method: Method, sample: Sample, used: list[int], encoding: Step) -> Step:
+    rows = _training_rows(sample)
+    X = encoding(sample.X).T.take(rows, axis=1).T
+    try:
+        return estimator.fit(X, sample.counts[rows] > 0, ground=_ground(sample, rows, used, method)).scorer_
+    except (TypeError, ValueError) as error:
+        if isinstance(error, InputError) or not method.options:
+            raise
+        raise InputError(f"model.options: {error}") from None
+
+
+@one_blas_thread()
+def fit_method(method: Method, sample: Sample, rule: Screening, seed: int, whole: Fitted | None = None) -> Fitted:
+    """`whole` is the same method's fit to a sample that this one is part of. Never give it to a validation fold.
+
+    Where it can, the new fit takes over its scaling of the factors, so that the two are quick to score together.
+    """
+    used, dropped = _columns_for(method, sample, rule, seed)
+    steps, table = _preparation(method, sample, used)
+    estimator = None
+    if method.family == "floor":
+        final: Step = Link.between(0, max(90.0, float(np.nanmax(sample.X[:, used]))))
+    elif method.family == "bivariate":
+        final = summed(cast(Encoding, steps[-1]), sample.X, sample.counts, sample.area)
+    else:
+        estimator = build_estimator(method, seed)
+        if whole and whole.used == tuple(used) and not table:
+            *steps, estimator.borrowed = cast(Chain, whole.scorer).steps
+        final = _fit_estimator(estimator, method, sample, used, steps[-1])
+
+    units, held = sample.unit[_training_rows(sample)], len(steps) > 1
+    out_of_bag = np.zeros(0) if held else getattr(estimator, "training_scores_", np.zeros(0))
     return Fitted(
-        chain(*hold, encoding, final),
+        chain(*steps, final),
         tuple(used),
-        sample.unit[rows][: len(out_of_bag)],
+        units[: len(out_of_bag)],
         out_of_bag.astype(np.float32),
-        sample.unit[rows][getattr(estimator, "negatives_", rows[:0])],
+        units[getattr(estimator, "negatives_", units[:0])],
         tuple(table),
         dropped,
         tuple(getattr(estimator, "notes_", ())),

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from landslip.blas import one_blas_thread
-from landslip.models.base import seed_from
+from landslip.draws import seed_from
 from landslip.parallel import on_threads
 from landslip.scoring import converting
 from landslip.scoring.scorers import Network, Standardise, Step

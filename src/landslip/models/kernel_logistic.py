@@ -1,10 +1,13 @@
 """Logistic regression on Gaussian kernels at a subset of the rows (a Nyström approximation)."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy import linalg, optimize
 from scipy.special import expit
 
-from landslip.models.base import draw
+from landslip.draws import draw
 from landslip.scoring.scorers import KernelSum, Link, Network, Standardise, Step, chain
 
 COMPONENTS = 80  # the kernel sees only the leading principal components, so that scoring stays quick
@@ -50,12 +53,35 @@ def fit_kernel_logistic(
     project = Network.of([axes], [-standardise.centre @ axes])
     projected = project(rows)
     centres = np.concatenate([draw(projected[labels == label], centres_a_class, random) for label in (1, 0)])
-    gamma = WIDTH / rows.shape[1]
+    unfitted = KernelSum("rbf", centres, np.zeros(len(centres)), 0.0, WIDTH / rows.shape[1])
+    kernels = _weighted(unfitted, np.arange(len(centres)), projected, labels, weights, random)
+    return chain(project, kernels, Link("logistic"))
+
+
+def refit_kernel_logistic(
+    earlier: Any, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, centres: int, random: np.random.Generator
+) -> Step:
+    """New weights for some of an earlier fit's centres."""
+    project, kernels, link = earlier.steps
+    chosen = draw(np.arange(len(kernels.centres)), centres, random)
+    return chain(project, _weighted(kernels, chosen, project(rows), labels, weights, random), link)
+
+
+def _weighted(
+    every: KernelSum,
+    chosen: np.ndarray,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    random: np.random.Generator,
+) -> KernelSum:
+    """Fit the weights of the chosen centres. The others' are zero."""
+    centres = every.centres[chosen]
     # One more centre, whose kernel is replaced by 1, carries the unpenalised intercept.
-    kernels = KernelSum("rbf", np.vstack([centres, centres[:1]]), np.zeros(0), 0.0, gamma).kernels
-    basis = kernels(projected.T)
+    kernels = replace(every, centres=np.vstack([centres, centres[:1]])).kernels
+    basis = kernels(rows.T)
     basis[-1] = 1
     gram = kernels(centres.T)[:-1].astype(np.float64)
     penalty = np.pad(PENALTY * ((gram + gram.T) / 2 + 1e-3 * np.eye(len(centres))), (0, 1))
     found = penalised_logistic(basis, labels, weights, penalty, random)
-    return chain(project, KernelSum("rbf", centres, found[:-1], float(found[-1]), gamma), Link("logistic"))
+    return replace(every, weights=np.bincount(chosen, found[:-1], len(every.centres)), bias=float(found[-1]))

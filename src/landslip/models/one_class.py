@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.ensemble import IsolationForest
 from sklearn.svm import OneClassSVM
 
+from landslip.draws import draw, seed_from
 from landslip.errors import require_choice
-from landslip.models.base import Estimator, draw, seed_from
+from landslip.models.base import Estimator
 from landslip.scoring import converting
 from landslip.scoring.scorers import Link, Standardise, Step, chain
 

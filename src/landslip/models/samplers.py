@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.columns import Column
+from landslip.draws import draw, seed_from
 from landslip.errors import InputError
-from landslip.models.base import draw, seed_from
 from landslip.scoring.scorers import score
 
 SOM_NEURONS = 4

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landslip.models.base import balanced, draw, seed_from
+from landslip.draws import balanced, draw, seed_from
 from landslip.models.encoding import plain_encoding, weight_encoding
 from landslip.parallel import on_threads
 from landslip.sample import Sample

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import clone
 
 from landslip import names
+from landslip.draws import draw, seed_from
 from landslip.errors import require_choice
 from landslip.models import classifiers
-from landslip.models.base import Estimator, draw, seed_from
+from landslip.models.base import Estimator
 from landslip.models.samplers import Ground, Request, choose_negatives
 from landslip.scoring.converting import scorer_of
 from landslip.scoring.scorers import Standardise, Step, chain

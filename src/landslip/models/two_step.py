@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from landslip.draws import balanced, draw, seed_from
 from landslip.errors import InputError
 from landslip.models import classifiers
-from landslip.models.base import Estimator, balanced, draw, seed_from
+from landslip.models.base import Estimator
 from landslip.scoring import converting
 from landslip.scoring.scorers import Standardise, Step, chain, score
 

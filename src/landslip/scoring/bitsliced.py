@@ -16,12 +16,14 @@ import numpy as np
 from landslip.jit import inlined, kernel
 from landslip.scoring import bits
 from landslip.scoring.bits import CELLS, WORDS
+from landslip.scoring.search import rank_among, search_tree
 
 CODE_PLANES = 16
 MOST_LEAVES = 2**CODE_PLANES
 # Consecutive splits write to different planes, so that none waits for the store before it.
 _VOTE_PLANE, _SPARE_PLANE, _PLANES = CODE_PLANES, CODE_PLANES + 4, CODE_PLANES + 8
 _NONE, _ALL = 0, 1  # fixed slots of `past`
+_MOST_VOTES = 60_000  # that a 16-bit count holds
 SKIP_SPLITS = 24  # a smaller subtree costs less to run than a mispredicted test for being unreached
 
 _SPLIT = np.dtype(
@@ -33,9 +35,10 @@ _SPLIT = np.dtype(
 class Program(NamedTuple):
     splits: np.ndarray
     trees: np.ndarray  # end of its splits, start of its values, planes in its code (0 for a 0/1 vote)
+    owners: np.ndarray  # the total that each tree adds to, rising
     values: np.ndarray  # by code
-    thresholds: np.ndarray  # each factor's, sorted and padded to a power of two
-    factors: np.ndarray  # column, start and padded count of its thresholds, low digit's bits, its tables' rows
+    thresholds: np.ndarray  # each factor's search tree
+    factors: np.ndarray  # column, start and levels of its search tree, low digit's bits, its tables' rows
     slots: int
 
 
@@ -46,6 +49,7 @@ def compile_trees(
     right: np.ndarray,
     value: np.ndarray,
     roots: np.ndarray,
+    owners: np.ndarray,
 ) -> Program:
     inner = np.flatnonzero(left >= 0)
     inner = inner[np.argsort(feature[inner].astype(np.uint16), kind="stable")]
@@ -53,16 +57,17 @@ def compile_trees(
     factors, thresholds, start, row = [], [np.empty(0, np.float32)], 0, 0
     for nodes in np.split(inner, np.flatnonzero(np.diff(feature[inner])) + 1) if len(inner) else ():
         distinct, rank = np.unique(threshold[nodes], return_inverse=True)
-        digits = len(distinct).bit_length()
-        shift = digits // 2
+        shift = len(distinct).bit_length() // 2
         low_row = row + (len(distinct) >> shift) + 2
         high[nodes], low[nodes] = row + ((rank + 1) >> shift), low_row + ((rank + 1) & (2**shift - 1))
-        factors.append((feature[nodes[0]], start, 2**digits, shift, row, low_row, low_row + 2**shift))
-        thresholds += [distinct, np.full(2**digits - len(distinct), np.inf, np.float32)]
-        start, row = start + 2**digits, low_row + 2**shift
+        keys, levels = search_tree(distinct)
+        factors.append((feature[nodes[0]], start, levels, shift, row, low_row, low_row + 2**shift))
+        thresholds.append(keys)
+        start, row = start + len(keys), low_row + 2**shift
     splits = np.zeros(len(inner), _SPLIT)
     trees, values, slots = _lay_out(splits, high, low, left, right, value, roots)
-    return Program(splits, trees, values, np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), slots)
+    layout = np.array(factors, np.int64).reshape(-1, 7)
+    return Program(splits, trees, owners, values, np.concatenate(thresholds), layout, slots)
 
 
 @inlined
@@ -137,31 +142,18 @@ def _aligned_rows(count: int) -> np.ndarray:
 
 
 @inlined
-def _fill_tables(
-    tables: np.ndarray, block: np.ndarray, thresholds: np.ndarray, factor: np.ndarray, ranks: np.ndarray
-) -> None:
-    """Row k of a digit's table marks the cells whose digit is at least k."""
-    _, start, count, shift, high, low, end = factor
-    ranks[:] = 0
-    half = count >> 1
-    while half:  # all the cells' binary searches advance together, with no branch
-        probes, step = thresholds[start + half - 1 :], np.uint32(half)
-        for cell in range(len(block)):
-            ranks[cell] += step if probes[ranks[cell]] < block[cell] else np.uint32(0)
-        half >>= 1
-    tables[high:end] = 0
-    highs, lows, mask = tables[high:], tables[low:], (1 << shift) - 1
-    for bit in range(64):
-        flag = np.uint64(1) << np.uint64(bit)
+def _fill_table(table: np.ndarray, ranks: np.ndarray, lowest_bit: int, spare: np.ndarray) -> None:
+    """Row k marks the cells whose digit is at least k. Each further bit of the digit doubles the rows."""
+    table[0] = ~np.uint64(0)
+    for bit in range(_bit_length(len(table) - 1)):
         for word in range(WORDS):
-            rank = ranks[word * 64 + bit]
-            highs[np.uint64(rank >> shift), word] |= flag
-            lows[np.uint64(rank & mask), word] |= flag
-    for first, last in ((high, low), (low, end)):
-        at_least = bits.load(tables, last - 1)
-        for row in range(last - 2, first - 1, -1):
-            at_least = bits.either(at_least, bits.load(tables, row))
-            bits.store(tables, row, at_least)
+            spare[0, word] = bits.bit_of_each(ranks, word, 1 << (lowest_bit + bit))
+        marked = bits.load(spare, 0)
+        for row in range(1 << bit):
+            at_least = bits.load(table, row)
+            bits.store(table, row, bits.either(at_least, marked))
+            if row + (1 << bit) < len(table):
+                bits.store(table, row + (1 << bit), bits.both(at_least, marked))
 
 
 @inlined
@@ -171,19 +163,22 @@ def _flip(planes: np.ndarray, plane: int, cells: object) -> None:
 
 @kernel
 def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
-    """`columns` has one contiguous row for each factor."""
-    splits, trees, values, thresholds, factors, slots = program
-    totals = np.zeros(columns.shape[1])
+    """`columns` has one contiguous row for each factor, and the result has one for each owner."""
+    splits, trees, owners, values, thresholds, factors, slots = program
+    totals = np.zeros((owners[-1] + 1, columns.shape[1]))
     tables = _aligned_rows(factors[-1, 6] if len(factors) else 0)
-    past, planes = _aligned_rows(slots), _aligned_rows(_PLANES)
+    past, planes, spare = _aligned_rows(slots), _aligned_rows(_PLANES), _aligned_rows(1)
     past[_ALL] = ~np.uint64(0)
     ranks, codes, votes = np.zeros(CELLS, np.uint32), np.zeros(CELLS, np.uint16), np.zeros(CELLS, np.uint16)
-    for start in range(0, len(totals), CELLS):
-        total = totals[start : start + CELLS]
+    for start in range(0, columns.shape[1], CELLS):
         for factor in factors:
-            _fill_tables(tables, columns[factor[0], start : start + CELLS], thresholds, factor, ranks)
-        at = 0
+            column, nodes, levels, shift, high, low, last = factor
+            rank_among(thresholds[nodes:], levels, columns[column, start : start + CELLS], ranks)
+            _fill_table(tables[high:low], ranks, shift, spare)
+            _fill_table(tables[low:last], ranks, 0, spare)
+        at = voters = 0
         for tree in range(len(trees)):
+            total = totals[owners[tree], start : start + CELLS]
             end, stored, code_planes = trees[tree, 0], trees[tree, 1], trees[tree, 2]
             while at < end:
                 split = splits[np.uint64(at)]
@@ -216,7 +211,9 @@ def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
                 for word in range(WORDS):
                     bits.add_where(votes, word, planes[_VOTE_PLANE, word], 1)
                 bits.store(planes, _VOTE_PLANE, bits.load(past, _NONE))
-            if tree % 60_000 == 59_999 or tree == len(trees) - 1:  # before a 16-bit count overflows
-                total += votes[: len(total)]
-                votes[:] = 0
+            voters += 1
+            if voters == _MOST_VOTES or tree == len(trees) - 1 or owners[tree + 1] != owners[tree]:
+                for cell in range(len(total)):
+                    total[cell] += votes[cell]
+                votes[:] = voters = 0
     return totals

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from landslip.jit import kernel
+from landslip.scoring.search import rank_among, search_tree
 from landslip.storage.archive import storable
 
 
@@ -104,21 +106,13 @@ class Hold:
 
 
 @kernel
-def _ranks(columns: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+def _ranks(columns: np.ndarray, nodes: np.ndarray, levels: int) -> np.ndarray:
     result = np.empty(columns.shape, np.float32)
     ranks = np.empty(columns.shape[1], np.uint32)
     for column in range(len(columns)):
-        values, out = columns[column], result[column]
-        ranks[:] = 0
-        half = 128
-        while half:
-            probes, step = cuts[column, half - 1 :], np.uint32(half)
-            if probes[0] < np.inf:
-                for row in range(len(values)):
-                    ranks[row] += step if probes[ranks[row]] < values[row] else np.uint32(0)
-            half >>= 1
-        for row in range(len(values)):
-            out[row] = ranks[row]
+        rank_among(nodes[column], levels, columns[column], ranks)
+        for row in range(len(ranks)):
+            result[column, row] = ranks[row]
     return result
 
 
@@ -140,7 +134,12 @@ class Ranks:
             column[: len(quantiles)] = quantiles
         return cls(cuts)
 
+    @cached_property
+    def _search(self) -> tuple[np.ndarray, int]:
+        nodes, levels = zip(*(search_tree(cuts[:-1]) for cuts in self.cuts))
+        return np.array(nodes), levels[0]
+
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if self.cuts.shape != (rows.shape[1], 256):
             raise ValueError("the quantiles do not fit the columns")
-        return _ranks(np.require(rows.T, np.float32, ["C", "W"]), np.require(self.cuts, np.float32, ["C", "W"])).T
+        return _ranks(np.require(rows.T, np.float32, ["C", "W"]), *self._search).T

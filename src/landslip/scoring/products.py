@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from landslip.jit import kernel
+from landslip.scoring.bits import repeated
 
 # Three rows of four vector registers keep the arithmetic units busy without spilling.
 _FEATURES = binding.get_host_cpu_features()
@@ -24,7 +25,7 @@ def _typed_patch(_: Any, result: Any, matrix: Any, panel: Any, row: Any, col: An
     """Set result[row : row + ROWS, col : col + LANES] to those rows of `matrix` times `panel`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+        vector = ir.VectorType(ir.FloatType(), LANES)
         fused = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
         )
@@ -42,8 +43,7 @@ def _typed_patch(_: Any, result: Any, matrix: Any, panel: Any, row: Any, col: An
                 builder.bitcast(address(2, loop.index, loop.index.type(0)), vector.as_pointer()), align=4
             )
             for at, total in zip(rows, sums):
-                weight = builder.insert_element(vector(None), builder.load(address(1, at, loop.index)), index(0))
-                weights = builder.shuffle_vector(weight, weight, ir.VectorType(index, LANES)(None))
+                weights = repeated(builder, builder.load(address(1, at, loop.index)), vector)
                 builder.store(builder.call(fused, [weights, values, builder.load(total)]), total)
         for at, total in zip(rows, sums):
             builder.store(

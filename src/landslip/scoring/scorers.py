@@ -1,6 +1,6 @@
 """The steps that a fitted model is made of. Each takes a table of rows and returns scores or another table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -43,7 +43,11 @@ class Mean:
     parts: tuple[Step, ...]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return sum((part(rows) for part in self.parts), np.zeros(len(rows))) / len(self.parts)
+        return mean_of([part(rows) for part in self.parts])
+
+
+def mean_of(scores: Sequence[np.ndarray]) -> np.ndarray:
+    return sum(scores, np.zeros(len(scores[0]))) / len(scores)
 
 
 @storable
@@ -164,5 +168,11 @@ class KernelSum:
         return {"rbf": np.exp, "sigmoid": np.tanh}[self.kind](values, out=values)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        weights = self.weights.astype(np.float32)[None]
-        return in_blocks(lambda block: product(weights, self.kernels(block))[0], rows, 192) + self.bias
+        return kernel_sums([self], rows)[0]
+
+
+def kernel_sums(sums: Sequence[KernelSum], rows: np.ndarray) -> list[np.ndarray]:
+    """For sums that differ only in their weights and bias."""
+    weights = np.array([each.weights for each in sums], np.float32)
+    totals = in_blocks(lambda block: product(weights, sums[0].kernels(block)), rows, 192)
+    return [total + each.bias for total, each in zip(totals.T, sums)]

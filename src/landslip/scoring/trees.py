@@ -110,17 +110,42 @@ class Trees:
             raise ValueError("its trees are malformed")
 
     @cached_property
+    def _alone(self) -> "Ensembles":
+        return Ensembles((self,))
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        if len(self.roots) > 1:
+            return self._alone(rows)[0]
+        _require_columns(self.feature, rows)
+        children = np.array([self.left, self.right])
+        return self.value[_walk(np.asarray(rows, np.float32), self.feature, self.threshold, children)]
+
+
+def _require_columns(features: np.ndarray, rows: np.ndarray) -> None:
+    if features.max(initial=0) >= rows.shape[1]:
+        raise ValueError(f"the trees need {features.max() + 1} columns, not {rows.shape[1]}")
+
+
+@dataclass(frozen=True)
+class Ensembles:
+    """Gives each ensemble's sums. They share one ranking of the rows among all their thresholds."""
+
+    members: tuple[Trees, ...]
+
+    @cached_property
     def _program(self) -> Program:
-        program = compile_trees(self.feature, self.threshold, self.left, self.right, self.value, self.roots)
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(trees, name) for trees in self.members])
+
+        sizes, counts = np.array([(len(trees.left), len(trees.roots)) for trees in self.members]).T
+        starts = (np.cumsum(sizes) - sizes).astype(np.int32)
+        left, right = (np.where(to < 0, -1, to + np.repeat(starts, sizes)) for to in map(joined, ("left", "right")))
+        roots, owners = joined("roots") + np.repeat(starts, counts), np.repeat(np.arange(len(counts)), counts)
+        program = compile_trees(joined("feature"), joined("threshold"), left, right, joined("value"), roots, owners)
         if program.slots >= 2**16:
             raise ValueError("its trees are malformed")
         return program
 
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        used = self._program.factors[:, 0]
-        if len(used) and used.max() >= rows.shape[1]:
-            raise ValueError(f"the trees need {used.max() + 1} columns, not {rows.shape[1]}")
-        if len(self.roots) == 1:
-            children = np.array([self.left, self.right])
-            return self.value[_walk(np.asarray(rows, np.float32), self.feature, self.threshold, children)]
-        return sum_leaves(np.require(rows.T, np.float32, ["C", "W"]), self._program)
+    def __call__(self, rows: np.ndarray) -> list[np.ndarray]:
+        _require_columns(self._program.factors[:, 0], rows)
+        return list(sum_leaves(np.require(rows.T, np.float32, ["C", "W"]), self._program))
