@@ -47,11 +47,7 @@ def plan_validation(study: Study, sample: Sample, log: InputLog) -> dict[str, Be
 
 
 def assess(
-    study: Study,
-    sample: Sample,
-    benches: dict[str, Bench],
-    groups: dict[str, tuple[int, ...]],
-    spread: Spread,
+    study: Study, sample: Sample, benches: dict[str, Bench], groups: dict[str, tuple[int, ...]], spread: Spread
 ) -> Assessment:
     if not benches:
         return Assessment()
@@ -67,10 +63,7 @@ def assess(
         verdict, slope = bench.judge(folds), bench.slope_alone()
         result.schemes[name] = verdict.summary() | bench.details()
         if slope:
-            result.schemes[name] |= {
-                "slope_alone": slope.summary(),
-                "lead_over_slope": verdict.lead_over(slope),
-            }
+            result.schemes[name] |= {"slope_alone": slope.summary(), "lead_over_slope": verdict.lead_over(slope)}
         if name == result.scheme:
             result.headline, losses = verdict, np.array([fold["losses"] for fold in folds]).T
             rows = [

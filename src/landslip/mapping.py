@@ -107,11 +107,7 @@ class Mapped:
 
 
 def make_map(
-    units: Units,
-    scorer: PieceScorer,
-    classes: Classes | np.ndarray,
-    outputs: Outputs,
-    checkpoints: Checkpoints,
+    units: Units, scorer: PieceScorer, classes: Classes | np.ndarray, outputs: Outputs, checkpoints: Checkpoints
 ) -> Mapped:
     """`classes` is either the study's settings or a saved model's breaks."""
     pieces = checkpoints.on_disk(scorer, units.pieces(), "Scoring the map")

@@ -28,9 +28,7 @@ MODELS = {
         refit_options=(("n_estimators", 80), ("rounds", 100), ("centres", 250)),
     ),
     "pu-bagging": ModelEntry(
-        "unlabelled",
-        "bagging:PUBagging",
-        "positive-unlabelled bagging of decision trees (Mordelet and Vert 2014)",
+        "unlabelled", "bagging:PUBagging", "positive-unlabelled bagging of decision trees (Mordelet and Vert 2014)"
     ),
     "pu-contrastive": ModelEntry(
         "unlabelled", "contrastive:PUContrastive", "a contrastive network trained with the PUpull loss"

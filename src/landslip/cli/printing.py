@@ -43,10 +43,7 @@ def _table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, tuple[str, s
 
 
 def finished(result: Any, what: str = "the results") -> None:
-    _say(
-        *(f"Note: {note}" for note in result.notes),
-        *([f"Wrote {what} to {result.folder}"] if result.folder else []),
-    )
+    _say(*(f"Note: {note}" for note in result.notes), *([f"Wrote {what} to {result.folder}"] if result.folder else []))
 
 
 def study_written(result: Any) -> None:
@@ -103,12 +100,7 @@ def check(result: Any) -> None:
         ({"layer": key, "crs": crs} for key, crs in metrics["crs"].items()),
         {"layer": ("Layer", ""), "crs": ("CRS", "")},
     )
-    columns = {
-        "factor": ("Factor", ""),
-        "low": ("Lowest", ".5g"),
-        "high": ("Highest", ".5g"),
-        "unit": ("Unit", ""),
-    }
+    columns = {"factor": ("Factor", ""), "low": ("Lowest", ".5g"), "high": ("Highest", ".5g"), "unit": ("Unit", "")}
     columns |= {
         "levels": ("Classes", "d"),
         "coverage": ("Coverage", ".1%"),
@@ -125,11 +117,7 @@ def check(result: Any) -> None:
 
 
 def screen(result: Any) -> None:
-    columns = {
-        "factor": ("Factor", ""),
-        "gini_importance": ("Gini", ".3f"),
-        "gain_ratio": ("Gain ratio", ".3f"),
-    }
+    columns = {"factor": ("Factor", ""), "gini_importance": ("Gini", ".3f"), "gain_ratio": ("Gain ratio", ".3f")}
     _table(result.metrics["factors"], columns | {"vif": ("VIF", ".3g"), "tolerance": ("Tolerance", ".3f")})
     dropped = [f"Would drop '{name}': {reason}." for name, reason in result.metrics["dropped"].items()]
     _say(
@@ -177,10 +165,8 @@ def explain(result: Any) -> None:
 
 
 def slope_units(result: Any, out: Path) -> None:
-    quality, settings = (
-        result.metrics["quality"],
-        ", ".join(f"{key} = {value:g}" for key, value in result.metrics["settings"].items()),
-    )
+    quality = result.metrics["quality"]
+    settings = ", ".join(f"{key} = {value:g}" for key, value in result.metrics["settings"].items())
     _say(
         f"{quality['units']:,} slope units with {settings}.",
         f"Variance of aspect inside units, V: {quality['variance']:.3f}. Likeness of neighbours, Moran's I: "

@@ -48,8 +48,7 @@ def simulated_rate(z: np.ndarray, grid: Grid) -> np.ndarray:
     east, north = surface.gradient(padded, *spacing)
     terms = surface.slope_degrees(east, north), -surface.curvatures(padded, east, north, *spacing)[1], north
     return np.exp(
-        sum(weight * np.clip(term / term.std(), -4, 4) for weight, term in zip((1.4, 0.7, 0.5), terms)),
-        dtype=float,
+        sum(weight * np.clip(term / term.std(), -4, 4) for weight, term in zip((1.4, 0.7, 0.5), terms)), dtype=float
     )
 
 
@@ -63,8 +62,7 @@ def demo(out: Place = "landslip-demo", **options: Any) -> Result:
         with writing_raster(outputs.path("dem.tif"), grid, "elevation") as writer:
             writer.write(grid.whole, z)
         write_csv(
-            pd.DataFrame({"longitude": longitude, "latitude": latitude}),
-            outputs.path("simulated_landslides.csv"),
+            pd.DataFrame({"longitude": longitude, "latitude": latitude}), outputs.path("simulated_landslides.csv")
         )
         outputs.path("study.toml").write_text(STUDY, encoding="utf-8")
     return run(outputs.folder / "study.toml", out, **options)

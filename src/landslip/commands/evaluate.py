@@ -67,11 +67,7 @@ def evaluate(map: Any, inventory: Any, out: Place | None = None, *, boundary: An
         }
         | class_rows(area, np.bincount(classes[sample.landslides], minlength=len(area)))
     )
-    metrics = {
-        "landslides": len(sample.landslides),
-        **measures,
-        "auc_interval": verdict.summary()["auc"]["interval"],
-    }
+    metrics = {"landslides": len(sample.landslides), **measures, "auc_interval": verdict.summary()["auc"]["interval"]}
     metrics |= {"slope_alone_auc": slope.auc, "lead_over_slope": verdict.lead_over(slope)} if slope else {}
     metrics = json_ready(metrics | {"curve": verdict.curve(), "classes": table.to_dict("records"), "notes": log.notes})
     if out is None:

@@ -47,8 +47,7 @@ class _Grading:
         X, sites = self.sample.X[self.sample.landslides[shown]], self.study.sites
         encoding = plain_encoding(X, self.sample.columns, range(X.shape[1]))
         return chain(
-            encoding,
-            BootstrapGrader.fit(encoding(X), self.levels[shown], sites.model, sites.refits, self.study.seed),
+            encoding, BootstrapGrader.fit(encoding(X), self.levels[shown], sites.model, sites.refits, self.study.seed)
         )
 
     def held_out(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -117,16 +116,10 @@ def grade(study: StudyLike, out: Place, **overrides: Any) -> Result:
         forecast, metrics = _validate(grading)
         scorer = grading.fit(np.ones(len(levels), bool))
         cells.write(
-            outputs,
-            PRODUCTS,
-            spread(partial(_grade_piece, cells.reader(), scorer), cells.pieces(), "Grading the map"),
+            outputs, PRODUCTS, spread(partial(_grade_piece, cells.reader(), scorer), cells.pieces(), "Grading the map")
         )
         table = pd.DataFrame(
-            {
-                "row": sites.places.rows[usable],
-                "level": levels + 1,
-                "held_out_level": median_level(forecast) + 1,
-            }
+            {"row": sites.places.rows[usable], "level": levels + 1, "held_out_level": median_level(forecast) + 1}
         )
         table[[f"held_out_p{level + 1}" for level in range(LEVELS)]] = forecast
         points = shapely.points(sites.places.x[usable], sites.places.y[usable])

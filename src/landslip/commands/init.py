@@ -69,10 +69,7 @@ def _finds(path: Path, folder: Path) -> list[Find]:
 
 
 def _section(heading: str, settings: dict[str, Any], why: str, active: bool = True) -> str:
-    lines = [
-        f"[{heading}]",
-        *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
-    ]
+    lines = [f"[{heading}]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())]
     return "\n".join([f"# GUESS: {' '.join(why.split())}", *(line if active else f"# {line}" for line in lines)])
 
 
@@ -107,8 +104,7 @@ def _factor(find: Find, heading: str) -> str:
         ]
         if fitting:
             name = max(
-                fitting,
-                key=lambda name: (bool(CLASS_NAME.search(name)), values.numeric_share(columns[name]) < 0.5),
+                fitting, key=lambda name: (bool(CLASS_NAME.search(name)), values.numeric_share(columns[name]) < 0.5)
             )
             return _section(
                 heading,
@@ -165,11 +161,7 @@ def _sections(finds: list[Find]) -> list[str]:
         finds[:] = [find for find in finds if find not in tiles]
         paths = {"path": [tile.settings["path"] for tile in tiles]} if len(tiles) > 1 else {}
         sections.append(
-            _section(
-                "dem",
-                dem.settings | paths,
-                "the DEM, from its name or its values. Its grid is the map's grid.",
-            )
+            _section("dem", dem.settings | paths, "the DEM, from its name or its values. Its grid is the map's grid.")
         )
     if inventory:
         label, advice = _label(inventory)
@@ -177,10 +169,7 @@ def _sections(finds: list[Find]) -> list[str]:
     else:
         sections.append(
             _section(
-                "inventory",
-                {"path": "landslides.gpkg"},
-                "no inventory was recognised. Name yours here.",
-                active=False,
+                "inventory", {"path": "landslides.gpkg"}, "no inventory was recognised. Name yours here.", active=False
             )
         )
     if boundary := take(BOUNDARY_NAME, "polygons"):

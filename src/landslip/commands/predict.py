@@ -105,12 +105,7 @@ def explain(model: Model | Place, study: StudyLike, x: float, y: float) -> Resul
         return column.level_name(value) if column.kind == "class" and np.isfinite(value) else value
 
     rows = [
-        {
-            "group": group,
-            "effect": effect,
-            "factor": model.columns[members[0]].name,
-            "value": shown(members[0]),
-        }
+        {"group": group, "effect": effect, "factor": model.columns[members[0]].name, "value": shown(members[0])}
         for (group, members), effect in zip(model.groups.items(), effects)
     ]
     metrics = {

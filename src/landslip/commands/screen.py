@@ -12,14 +12,7 @@ from landslip.study import load_study
 from landslip.study.loading import StudyLike
 from landslip.units.opening import Inputs
 
-FILES = (
-    "screening.csv",
-    "pearson.csv",
-    "spearman.csv",
-    "screening.json",
-    "correlations.png",
-    "importance.png",
-)
+FILES = ("screening.csv", "pearson.csv", "spearman.csv", "screening.json", "correlations.png", "importance.png")
 
 
 def screen(study: StudyLike, out: Place, **overrides: Any) -> Result:
@@ -33,10 +26,8 @@ def screen(study: StudyLike, out: Place, **overrides: Any) -> Result:
         used = sample.plain_columns()
         names = [sample.columns[index].name for index in used]
         plain, ranked = (screening.Association.of(sample, used, ranked) for ranked in (False, True))
-        gini, inflation = (
-            screening.gini_importance(sample, used, study.seed),
-            plain.inflation(range(len(used))),
-        )
+        gini = screening.gini_importance(sample, used, study.seed)
+        inflation = plain.inflation(range(len(used)))
         dropped = screening.redundant(sample, used, gini.mean(axis=0), study.screening)
         table = pd.DataFrame(
             {

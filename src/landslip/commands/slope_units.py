@@ -39,11 +39,7 @@ def make_slope_units(
         stack = builder.build()
         units = delineate(stack.base, stack.grid, boundary=stack.boundary, **settings)
         table = pd.DataFrame(
-            {
-                "unit": np.arange(len(units.areas)) + 1,
-                "area_m2": units.areas,
-                "aspect_variance": units.variances,
-            }
+            {"unit": np.arange(len(units.areas)) + 1, "area_m2": units.areas, "aspect_variance": units.variances}
         )
         write_features(outputs.path(target.name), table, units.polygons(), stack.grid.crs)
     return Result(target.parent, {"settings": units.settings, "quality": units.quality}, log.notes)

@@ -151,12 +151,7 @@ class StackBuilder:
             names = [column.level_name(code) for code in sorted(common)]
             optional = "multiscale" not in self.study.terrain.factors
             columns = [
-                Column(
-                    f"{column.name}={name}_s{SHARE_SCALE}",
-                    levels=(name,),
-                    optional=optional,
-                    family=column.name,
-                )
+                Column(f"{column.name}={name}_s{SHARE_SCALE}", levels=(name,), optional=optional, family=column.name)
                 for name in (names if 1 < len(counts) <= limits.CLASS_LEVELS else [])
             ]
         codes = tuple(column.level_code(share.levels[0]) for share in columns)

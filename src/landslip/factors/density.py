@@ -26,10 +26,8 @@ def _disc_density(
         reach = min(rows, int(radius / dy[row]))
         for step in range(-reach, reach + 1):
             half = int(np.sqrt(max(radius**2 - (step * dy[row]) ** 2, 0.0)) / dx[row])
-            after, before = (
-                totals[row + rows + step, cols + half + 1 :],
-                totals[row + rows + step, cols - half :],
-            )
+            after = totals[row + rows + step, cols + half + 1 :]
+            before = totals[row + rows + step, cols - half :]
             for col in range(len(amount)):
                 amount[col] += after[col] - before[col]
             cells += 2 * half + 1

@@ -42,10 +42,8 @@ def _nearest(x: np.ndarray, y: np.ndarray, segments: np.ndarray) -> np.ndarray:
         radius = 0.0
         for corner_row in (top, bottom - 1):
             for corner_col in (left, right - 1):
-                gap_x, gap_y = (
-                    x[corner_row, corner_col] - x[row, col],
-                    y[corner_row, corner_col] - y[row, col],
-                )
+                gap_x = x[corner_row, corner_col] - x[row, col]
+                gap_y = y[corner_row, corner_col] - y[row, col]
                 radius = max(radius, gap_x * gap_x + gap_y * gap_y)
         squared = np.empty(len(candidates))
         for slot in range(len(candidates)):

@@ -170,12 +170,7 @@ def _accumulate(area: np.ndarray, order: np.ndarray, direction: np.ndarray, step
 
 @kernel
 def _share(
-    area: np.ndarray,
-    z: np.ndarray,
-    order: np.ndarray,
-    direction: np.ndarray,
-    steps: np.ndarray,
-    pull: np.ndarray,
+    area: np.ndarray, z: np.ndarray, order: np.ndarray, direction: np.ndarray, steps: np.ndarray, pull: np.ndarray
 ) -> np.ndarray:
     shares = np.empty(8)
     for cell in order[::-1]:
@@ -194,12 +189,7 @@ def _share(
 
 @kernel
 def _descend(
-    stream: np.ndarray,
-    z: np.ndarray,
-    order: np.ndarray,
-    direction: np.ndarray,
-    steps: np.ndarray,
-    lengths: np.ndarray,
+    stream: np.ndarray, z: np.ndarray, order: np.ndarray, direction: np.ndarray, steps: np.ndarray, lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     height, distance = np.zeros(len(z), np.float32), np.zeros(len(z), np.float32)
     for cell in order:

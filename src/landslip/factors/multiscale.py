@@ -99,17 +99,13 @@ class _Terrain:
         return GaussianMean(self.grid, window, scale, self.outer, self.known)
 
     def at_scale(self, scale: int) -> dict[str, np.ndarray]:
-        mean, inner, own = (
-            self._mean(self.window.padded(1), scale),
-            np.s_[1:-1, 1:-1],
-            self.window.within(self.outer),
-        )
-        east, north, mean_slope, mean_z = (
-            mean(self.east),
-            mean(self.north),
-            mean(self.slope)[inner],
-            mean(self.z)[inner],
-        )
+        mean = self._mean(self.window.padded(1), scale)
+        inner = np.s_[1:-1, 1:-1]
+        own = self.window.within(self.outer)
+        east = mean(self.east)
+        north = mean(self.north)
+        mean_slope = mean(self.slope)[inner]
+        mean_z = mean(self.z)[inner]
         northness, eastness, plan, profile = _shape(east, north, *self.grid.spacing(self.window))
         spread = np.sqrt(np.maximum(mean(self.z_squared)[inner] - mean_z**2, 1e-4))
         layers = {

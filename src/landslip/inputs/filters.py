@@ -33,10 +33,8 @@ def _in_range(column: pd.Series, wanted: Range, key: str, log: InputLog) -> np.n
     else:
         numbers = values.loose_numbers(column)
         readable = np.isfinite(numbers)
-        low, high = (
-            (-np.inf if wanted.min is None else wanted.min),
-            (np.inf if wanted.max is None else wanted.max),
-        )
+        low = -np.inf if wanted.min is None else wanted.min
+        high = np.inf if wanted.max is None else wanted.max
         keep = (numbers >= low) & (numbers <= high)
     if not readable.all():
         log.note(

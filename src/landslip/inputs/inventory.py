@@ -35,12 +35,7 @@ class Landslides:
             log.note(f"{key}: {(~keep).sum():,} dropped, {reason} (rows {listing(self.rows[~keep])}).")
         periods = None if self.periods is None else self.periods[keep]
         return replace(
-            self,
-            shapes=self.shapes[keep],
-            x=self.x[keep],
-            y=self.y[keep],
-            rows=self.rows[keep],
-            periods=periods,
+            self, shapes=self.shapes[keep], x=self.x[keep], y=self.y[keep], rows=self.rows[keep], periods=periods
         )
 
 

@@ -11,11 +11,7 @@ HUGE = 1e30
 
 
 def mask_nodata(
-    values: np.ndarray,
-    layer: Layer,
-    subject: str,
-    declared: float | None = None,
-    also: tuple[float, ...] = (),
+    values: np.ndarray, layer: Layer, subject: str, declared: float | None = None, also: tuple[float, ...] = ()
 ) -> np.ndarray:
     """Turn no-data values into NaN, in place. `also` adds markers that this kind of layer cannot hold."""
     if values.size == 0:

@@ -25,11 +25,7 @@ class Graded:
 
 def _levels_from(column: pd.Series, sites: Sites) -> np.ndarray:
     texts = column.astype(object).map(values.text_of).map(simplified)
-    usual = [
-        ["1", "2", "3", "4"],
-        ["0", "1", "2", "3"],
-        [name for name, _ in legend.susceptibility_classes(4)],
-    ]
+    usual = [["1", "2", "3", "4"], ["0", "1", "2", "3"], [name for name, _ in legend.susceptibility_classes(4)]]
     for order in [sites.levels] if sites.levels else usual:
         known = {simplified(name): level for level, name in enumerate(order)}
         if texts.isin(known).all():

@@ -32,10 +32,8 @@ def bag(
         grown = []
         for seed in seeds:  # a generator for each tree keeps the result free of the thread count
             own = np.random.default_rng(seed)
-            shown, drawn = (
-                draw(positives, sizes[0], own),
-                own.choice(len(unlabelled), sizes[1], replace=False),
-            )
+            shown = draw(positives, sizes[0], own)
+            drawn = own.choice(len(unlabelled), sizes[1], replace=False)
             columns = np.ascontiguousarray(np.concatenate([shown, unlabelled[drawn]]).T)
             feature, threshold, left, value, fitted = grow(columns, len(shown), seed)
             tree = Tree(*(array.copy() for array in (feature, threshold, left, left + 1, value)))

@@ -42,8 +42,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """The second column is the susceptibility score. It ranks ground; it is no probability of failure."""
         check_is_fitted(self, "scorer_")
         scores = score(
-            self.scorer_,
-            validate_data(self, X, dtype=np.float32, reset=False, ensure_all_finite=self._finite()),
+            self.scorer_, validate_data(self, X, dtype=np.float32, reset=False, ensure_all_finite=self._finite())
         )
         return np.column_stack([1 - scores, scores])
 

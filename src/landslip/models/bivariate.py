@@ -44,14 +44,7 @@ class Bivariate(Estimator):
         require_choice("scheme", self.scheme, names.CLASS_SCHEMES)
         columns = [Column(str(index), kind) for index, kind in enumerate(self.kinds or ["number"] * X.shape[1])]
         encoding, self.table_ = weight_encoding(
-            X,
-            columns,
-            range(X.shape[1]),
-            landslide * 1.0,
-            np.ones(len(X)),
-            self.weighting,
-            self.classes,
-            self.scheme,
+            X, columns, range(X.shape[1]), landslide * 1.0, np.ones(len(X)), self.weighting, self.classes, self.scheme
         )
         return chain(encoding, summed(encoding, X, landslide, ~landslide))
 

@@ -12,11 +12,7 @@ from landslip.parallel import resources
 TREE_COUNTS = [*range(10, 100, 10), *range(100, 501, 50)]
 SEARCH_SPACES: dict[str, dict[str, list]] = {  # Table 6 of the PU-pullbaggingDT paper; the last two are ours
     "SVC": {"C": [0.1, 1, 10, 100, 1000], "gamma": [10, 1, 0.1, 0.001, 0.0001]},
-    "LogisticRegression": {
-        "l1_ratio": [1.0, 0.0],
-        "C": [0.001, 0.01, 0.1, 1, 10, 100],
-        "solver": ["liblinear"],
-    },
+    "LogisticRegression": {"l1_ratio": [1.0, 0.0], "C": [0.001, 0.01, 0.1, 1, 10, 100], "solver": ["liblinear"]},
     "RandomForestClassifier": {"n_estimators": TREE_COUNTS},
     "AdaBoostClassifier": {"n_estimators": TREE_COUNTS, "learning_rate": [0.125, 0.25, 0.5, 1, 2]},
     "XGBClassifier": {

@@ -104,12 +104,7 @@ def weight_encoding(
         weights = class_weights(found, extent)
         parts.append(replace(part, weights=weights[weighting]))
         table += [
-            {
-                "factor": column.name,
-                "class": name,
-                "landslides": found[row],
-                "area_share": extent[row] / extent.sum(),
-            }
+            {"factor": column.name, "class": name, "landslides": found[row], "area_share": extent[row] / extent.sum()}
             | {key: float(entries[row]) for key, entries in weights.items()}
             for row, name in enumerate(names)
             if extent[row] > 0

@@ -44,14 +44,7 @@ def _weights(sample: Sample, used: list[int], method: Method, weighting: str) ->
     # A unit can hold several landslides; the formulas need their density to stay below 1.
     scale = max(1.0, counts.sum() / (counts > 0).sum()) if not sample.grouped_by_outline else 1.0
     return weight_encoding(
-        sample.X,
-        sample.columns,
-        used,
-        counts,
-        area * scale,
-        weighting,
-        method.factor_classes,
-        method.factor_scheme,
+        sample.X, sample.columns, used, counts, area * scale, weighting, method.factor_classes, method.factor_scheme
     )
 
 

@@ -12,12 +12,7 @@ from landslip.jit import inlined, kernel
 @inlined
 def _empty_tree(rows: int) -> tuple:
     nodes = 2 * rows
-    return (
-        np.zeros(nodes, np.int32),
-        np.zeros(nodes, np.float32),
-        np.full(nodes, -1, np.int32),
-        np.zeros(nodes),
-    )
+    return (np.zeros(nodes, np.int32), np.zeros(nodes, np.float32), np.full(nodes, -1, np.int32), np.zeros(nodes))
 
 
 @inlined

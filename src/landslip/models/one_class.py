@@ -30,12 +30,7 @@ class Isolation(_OneClass):
     """
 
     def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        max_samples: int = 256,
-        fit_on: str = "landslides",
-        random_state: Any = None,
+        self, n_estimators: int = 100, *, max_samples: int = 256, fit_on: str = "landslides", random_state: Any = None
     ) -> None:
         self.n_estimators = n_estimators
         self.max_samples = max_samples
@@ -49,9 +44,7 @@ class Isolation(_OneClass):
             others = draw(X[~landslide], 9 * len(rows), random)
             rows, link = np.concatenate([others, draw(rows, max(1, len(others) // 9), random)]), "anomaly"
         forest = IsolationForest(
-            n_estimators=self.n_estimators,
-            max_samples=min(self.max_samples, len(rows)),
-            random_state=seed_from(random),
+            n_estimators=self.n_estimators, max_samples=min(self.max_samples, len(rows)), random_state=seed_from(random)
         )
         return converting.isolation(forest.fit(rows), link)
 

@@ -86,11 +86,9 @@ def _rejected_by_one_class_svm(request: Request, candidates: np.ndarray) -> np.n
     from landslip.models.one_class import OneClass
 
     model = OneClass(nu=0.1, random_state=seed_from(request.random)).fit(request.X, request.landslide)
-    shuffled, size, kept = (
-        request.random.permutation(candidates),
-        CANDIDATES_A_LANDSLIDE * request.count,
-        candidates[:0],
-    )
+    shuffled = request.random.permutation(candidates)
+    size = CANDIDATES_A_LANDSLIDE * request.count
+    kept = candidates[:0]
     for start in range(0, len(shuffled), size):
         batch = shuffled[start : start + size]
         kept = np.append(kept, batch[score(model.scorer_, request.X[batch]) < 0.5])

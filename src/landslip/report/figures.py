@@ -68,10 +68,7 @@ def rate_curves(curves: Mapping[str, Sequence[float]], ground: str, floor: str =
             **({"color": GREY, "linewidth": 1} if floor and name.startswith(floor) else style),
         )
     axes.set(
-        xlim=(0, 1),
-        ylim=(0, 1.005),
-        xlabel=f"Share of {ground}, highest scores first",
-        ylabel="Share of landslides",
+        xlim=(0, 1), ylim=(0, 1.005), xlabel=f"Share of {ground}, highest scores first", ylabel="Share of landslides"
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
@@ -117,10 +114,7 @@ def responses(curves: Sequence[Mapping[str, Any]]) -> Figure:
         ]
         if named:
             axes.set_xticks(places, [_short(name, 14) for name in curve["values"]], rotation=45, ha="right", fontsize=7)
-        axes.set(
-            xlabel=_short(curve["factor"], 26) + (f" ({curve['unit']})" if curve["unit"] else ""),
-            ylim=(0, None),
-        )
+        axes.set(xlabel=_short(curve["factor"], 26) + (f" ({curve['unit']})" if curve["unit"] else ""), ylim=(0, None))
         axes.autoscale(axis="y")
     for axes in panels[len(curves) :]:
         axes.remove()

@@ -43,13 +43,7 @@ def _scale_bar(axes: Any, grid: Grid) -> None:
     label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
     box = {"facecolor": "white", "alpha": 0.8, "edgecolor": "none", "pad": 1.5}
     axes.annotate(
-        label,
-        (0.04 + length / width / 2, 0.04),
-        (0, 6),
-        "axes fraction",
-        "offset points",
-        ha="center",
-        bbox=box,
+        label, (0.04 + length / width / 2, 0.04), (0, 6), "axes fraction", "offset points", ha="center", bbox=box
     )
 
 
@@ -130,10 +124,5 @@ def susceptibility_map(
 def terrain_map(grid: Grid, dem: Field | None, points: np.ndarray | None, title: str) -> Figure:
     screen = screen_grid(grid)
     return _map(
-        screen,
-        np.repeat(0.25 + 0.75 * _light(hillshade(dem, grid, screen), screen), 3, axis=2),
-        [],
-        points,
-        title,
-        "",
+        screen, np.repeat(0.25 + 0.75 * _light(hillshade(dem, grid, screen), screen), 3, axis=2), [], points, title, ""
     )

@@ -54,10 +54,7 @@ def _maps(
         return {}
     classes = legend.susceptibility_classes(len(metrics["classes"]))
     caption = " ".join(
-        filter(
-            None,
-            ["Simulated landslides." * study.simulated, CAUTION, study.credit and f"Data: {study.credit}."],
-        )
+        filter(None, ["Simulated landslides." * study.simulated, CAUTION, study.credit and f"Data: {study.credit}."])
     )
     shares = [row["area_share"] for row in metrics["classes"]]
     figure = maps.susceptibility_map(
@@ -115,9 +112,7 @@ def write_run_report(
             and figures.embedded(figures.importance(metrics["importance"][:MOST_BARS])),
             responses=metrics["response_curves"] and figures.embedded(figures.responses(metrics["response_curves"])),
             methods=wording.methods(
-                study,
-                metrics,
-                [column.name for column in units.columns if column.bias and column.name in used],
+                study, metrics, [column.name for column in units.columns if column.bias and column.name in used]
             ),
             **_maps(outputs, study, units, metrics, points),
         )

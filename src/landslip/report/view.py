@@ -68,7 +68,6 @@ def _dots(grid: Grid, points: np.ndarray, values: np.ndarray) -> np.ndarray:
     ):
         if np.hypot(down - reach, across - reach) <= reach + 0.3:
             image[
-                np.clip(rows + down - reach, 0, grid.height - 1),
-                np.clip(cols + across - reach, 0, grid.width - 1),
+                np.clip(rows + down - reach, 0, grid.height - 1), np.clip(cols + across - reach, 0, grid.width - 1)
             ] = values
     return image

@@ -104,13 +104,11 @@ def _lay_out(
                 votes = votes and (value[node] == 0 or value[node] == 1)
                 continue
             split = splits[done + count]
-            split.high, split.low, split.below, split.above, split.slot = (
-                high[node],
-                low[node],
-                below,
-                above,
-                slot,
-            )
+            split.high = high[node]
+            split.low = low[node]
+            split.below = below
+            split.above = above
+            split.slot = slot
             ordered[count], count, slots = node, count + 1, max(slots, slot + 1)
             pending.append((np.int64(right[node]), slot, above, slot + 1))
             pending.append((np.int64(left[node]), below, slot, slot + 1))

@@ -22,12 +22,7 @@ class Nest:
 
 @kernel
 def _network(
-    order: np.ndarray,
-    direction: np.ndarray,
-    steps: np.ndarray,
-    area: np.ndarray,
-    east: np.ndarray,
-    north: np.ndarray,
+    order: np.ndarray, direction: np.ndarray, steps: np.ndarray, area: np.ndarray, east: np.ndarray, north: np.ndarray
 ) -> tuple:
     """For each cell in order: its receiver's place, its area, the area of its receiver's second feeder, and flags."""
     place = np.zeros(len(direction), np.int32)

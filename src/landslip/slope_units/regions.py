@@ -30,10 +30,7 @@ def _survey(parts: np.ndarray, east: np.ndarray, north: np.ndarray, row_areas: n
             sums[part, EAST] += area * east[row, col]
             sums[part, NORTH] += area * north[row, col]
             sums[part, CELLS] += 1
-            for other in (
-                parts[row, col - 1] if col else np.int32(-1),
-                parts[row - 1, col] if row else np.int32(-1),
-            ):
+            for other in (parts[row, col - 1] if col else np.int32(-1), parts[row - 1, col] if row else np.int32(-1)):
                 if other == part:
                     sums[part, INNER_SIDES] += 1
                 elif other >= 0:

@@ -45,10 +45,7 @@ def write_archive(path: Path, content: Any, header: dict | None = None, compress
                 return {"array": name}
             if dataclasses.is_dataclass(value) and _types.get(type(value).__name__) is type(value):
                 fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-                return {
-                    "type": type(value).__name__,
-                    **plain(value.packed() if hasattr(value, "packed") else fields),
-                }
+                return {"type": type(value).__name__, **plain(value.packed() if hasattr(value, "packed") else fields)}
             if isinstance(value, dict):
                 return {"fields": {key: plain(item) for key, item in value.items()}}
             if isinstance(value, list | tuple):

@@ -42,12 +42,7 @@ def write_features(path: Path, table: pd.DataFrame, shapes: np.ndarray, crs: Any
             warnings.filterwarnings("ignore", "'crs' was not provided")
             frame = gpd.GeoDataFrame(table, geometry=shapes, crs=crs)
             pyogrio.write_dataframe(
-                frame,
-                path,
-                layer=path.stem,
-                driver="GPKG",
-                layer_options=options,
-                dataset_options={"VERSION": "1.3"},
+                frame, path, layer=path.stem, driver="GPKG", layer_options=options, dataset_options={"VERSION": "1.3"}
             )
         if style:
             row = {

@@ -35,11 +35,7 @@ def _lottery(cells: np.ndarray, seed: int) -> np.ndarray:
 
 def _count(stack: Stack, window: Window) -> tuple[int, int, int]:
     area = stack.area(window)
-    return (
-        int(stack.inside_boundary(window).sum()),
-        int(area.sum()),
-        int(stack.surveyed_part(window, area).sum()),
-    )
+    return (int(stack.inside_boundary(window).sum()), int(area.sum()), int(stack.surveyed_part(window, area).sum()))
 
 
 def read_batch(stack: Stack, window: Window) -> Batch:
@@ -76,10 +72,7 @@ class _Survey:
             outline = self.outlines.read(window).ravel()[at]
         rows_taken = {"X": batch.X[taken], "unit": batch.unit[taken], "slope": slope, "outline": outline}
         rows_taken["area"] = batch.area[taken] * pooled[taken]
-        return {
-            "rows": rows_taken,
-            "coverage": Coverage.of(batch.X, self.stack.columns, batch.area.astype(float)),
-        }
+        return {"rows": rows_taken, "coverage": Coverage.of(batch.X, self.stack.columns, batch.area.astype(float))}
 
 
 def open_rasters(files: ExitStack, outputs: Outputs, grid: Grid, products: Sequence[Product]) -> list[RasterWriter]:

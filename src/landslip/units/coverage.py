@@ -24,11 +24,9 @@ class Coverage:
 
     @classmethod
     def of(cls, X: np.ndarray, columns: Sequence[Column], area: np.ndarray) -> "Coverage":
-        low, high, missing = (
-            np.full(len(columns), np.nan),
-            np.full(len(columns), np.nan),
-            np.zeros(len(columns)),
-        )
+        low = np.full(len(columns), np.nan)
+        high = np.full(len(columns), np.nan)
+        missing = np.zeros(len(columns))
         levels = [np.zeros(0, np.float32)] * len(columns)
         for index, (values, column) in enumerate(zip(X.T, columns) if len(X) else ()):
             low[index], high[index] = values.min(), values.max()

@@ -53,11 +53,7 @@ class Listed:
 
     def __post_init__(self) -> None:
         self.coverage = Coverage.of(self.X[self.mapped], self.columns, self.area[self.mapped])
-        self.details = {
-            "mapped": int(self.mapped.sum()),
-            "surveyed": int(self.surveyed.sum()),
-            **self.details,
-        }
+        self.details = {"mapped": int(self.mapped.sum()), "surveyed": int(self.surveyed.sum()), **self.details}
 
     def sample(self) -> Sample:
         assert self.landslides is not None
@@ -146,11 +142,7 @@ class Listed:
             return
         classes = next(product for product in products if product.classes)
         write_features(
-            outputs.path("units.gpkg"),
-            table,
-            self.shapes,
-            self.grid.crs,
-            (names[classes.column], classes.classes),
+            outputs.path("units.gpkg"), table, self.shapes, self.grid.crs, (names[classes.column], classes.classes)
         )
         with ExitStack() as files:
             writers = open_rasters(files, outputs, self.grid, products)

@@ -159,18 +159,14 @@ class Inputs:
             if frame.geometry.isna().any():
                 raise InputError(f"table: rows {listing(table.index[frame.geometry.isna()])} have no coordinates.")
             frame = frame.set_crs(placement.parse_crs(section.crs, "table") or frame.crs, allow_override=True)
-            rows.grid, rows.points = (
-                _grid_around(frame, "table", self.log),
-                shapely.get_coordinates(frame.geometry),
-            )
+            rows.grid = _grid_around(frame, "table", self.log)
+            rows.points = shapely.get_coordinates(frame.geometry)
         return _labelled(rows, found)
 
     def _own_polygons(self, frame: gpd.GeoDataFrame, stack: Stack | None, spread: Spread) -> Listed:
-        grid, shapes, table = (
-            self.grid,
-            frame.geometry.to_numpy(),
-            pd.DataFrame(frame.drop(columns="geometry")),
-        )
+        grid = self.grid
+        shapes = frame.geometry.to_numpy()
+        table = pd.DataFrame(frame.drop(columns="geometry"))
         assert grid
         found = read_attributes(table, self.study.units, "units", self.log, [], every_column=stack is None)
         area = shapely.area(shapely.transform(shapes, lambda xy: np.column_stack(grid.metres(*xy.T))))
@@ -212,16 +208,12 @@ class Inputs:
             found = summarise(stack, labels, self.grid.cell_at(*points.T), spread)
             if clash := {column.name for column in columns} & {column.name for column in found.columns}:
                 raise InputError(f"units: {listing(clash)} is the name of both a column and a raster factor.")
-            X, columns, slope = (
-                np.hstack([X, found.X]),
-                columns + found.columns,
-                found.slope if stack.dem else None,
-            )
-            mapped, surveyed, details = (
-                np.isfinite(found.surveyed),
-                found.surveyed >= 0.5,
-                {"cell_size": self.grid.cell_size},
-            )
+            X = np.hstack([X, found.X])
+            columns = columns + found.columns
+            slope = found.slope if stack.dem else None
+            mapped = np.isfinite(found.surveyed)
+            surveyed = found.surveyed >= 0.5
+            details = {"cell_size": self.grid.cell_size}
         else:
             mapped &= self._inside("boundary", inner)
             surveyed = mapped & self._inside("surveyed", inner)

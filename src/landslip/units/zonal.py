@@ -62,11 +62,7 @@ class _Summing:
             slope = slope_degrees(*gradient_of(self.stack.dem, grid, window))[area][rows]
         surveyed = self.stack.surveyed_part(window, area)[area][rows].astype(np.float32)
         sums += [_moments(values, zone, count) for values in (slope, surveyed)]
-        return {
-            "slots": (2 * zones[:, None] + [0, 1]).ravel(),
-            "sums": np.stack(sums, axis=1),
-            "classes": classes,
-        }
+        return {"slots": (2 * zones[:, None] + [0, 1]).ravel(), "sums": np.stack(sums, axis=1), "classes": classes}
 
 
 @dataclass(frozen=True)
@@ -106,29 +102,18 @@ def summarise(stack: Stack, labels: Field, centres: np.ndarray, spread: Spread) 
             values.append(_majority(np.concatenate(classes[str(index)]), 2 * zones)[slot])
             continue
         if column.kind == "angle":
-            middle, scatter, unit = (
-                bearing(first[index], second[index]),
-                1 - np.hypot(first[index], second[index]),
-                "",
-            )
+            middle = bearing(first[index], second[index])
+            scatter = 1 - np.hypot(first[index], second[index])
+            unit = ""
             scatter = np.nan_to_num(scatter)
         else:
-            middle, scatter, unit = (
-                first[index],
-                np.sqrt(np.maximum(second[index] - first[index] ** 2, 0)),
-                column.unit,
-            )
+            middle = first[index]
+            scatter = np.sqrt(np.maximum(second[index] - first[index] ** 2, 0))
+            unit = column.unit
         values.append(middle)
         if not column.family:
             values.append(scatter)
             columns.append(
-                replace(
-                    column,
-                    name=f"{column.name}_spread",
-                    kind="number",
-                    unit=unit,
-                    breaks=(),
-                    family=column.name,
-                )
+                replace(column, name=f"{column.name}_spread", kind="number", unit=unit, breaks=(), family=column.name)
             )
     return Summaries(np.array(values, np.float32).reshape(-1, zones).T, tuple(columns), first[-2], first[-1])

@@ -43,10 +43,8 @@ class FoldTest:
         from landslip.models.fitting import fit_method, negatives_among
 
         method, split, seed, with_importance = job
-        fitted, test = (
-            fit_method(method, split.training(self.sample), self.rule, seed),
-            split.test(self.sample),
-        )
+        fitted = fit_method(method, split.training(self.sample), self.rule, seed)
+        test = split.test(self.sample)
         scores = score(fitted.scorer, test.X).astype(np.float32)
         result: dict[str, Any] = {"scores": scores, "notes": fitted.notes}
         if method.negatives not in (None, "random"):
@@ -124,10 +122,7 @@ class Verdict:
             spread = known.std(ddof=1) if len(known) > 1 else np.nan
             result[name] = {"mean": known.mean() if len(known) else np.nan, "sd": spread, "folds": folds}
         result["auc"]["interval"] = np.clip(interval(self.auc, self.influence), 0, 1)
-        return result | {
-            "landslides": [len(ranking.landslides) for ranking in self.rankings],
-            "curve": self.curve(),
-        }
+        return result | {"landslides": [len(ranking.landslides) for ranking in self.rankings], "curve": self.curve()}
 
     def class_shares(self, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The shares of held-out ground and of held-out landslides in each class."""

@@ -57,10 +57,8 @@ class Ranking:
     def measures(self, slope: np.ndarray | None = None) -> dict[str, float]:
         first, last = self.ranks
         # Equation 10 of the PU-pullbaggingDT paper: a landslide in interval i of 100 adds (101 - i) / 100.
-        left, right = (
-            np.maximum(np.ceil(100 * last - 1e-9), 1),
-            np.minimum(np.floor(100 * first + 1e-9) + 1, 100),
-        )
+        left = np.maximum(np.ceil(100 * last - 1e-9), 1)
+        right = np.minimum(np.floor(100 * first + 1e-9) + 1, 100)
         slid, others = self.scores[np.unique(self.landslides)], self.scores[self.unlabelled]
         sensitivity, specificity = np.mean(slid >= 0.5), np.mean(others < 0.5) if len(others) else np.nan
         steep = None if slope is None else self.within(slope >= FLAT_DEGREES)
