@@ -174,9 +174,7 @@ def test_holding_a_survey_bias_factor_recovers_the_true_ranking():
     marked = replace(sample, columns=(*sample.columns[:2], Column("road", bias=True)))
 
     def agreement(sample):
-        return spearmanr(
-            fit_method(Method(**light("auto")), sample, Screening(), 0).scores(sample.X, sample.unit), truth
-        )[0]
+        return spearmanr(fit_method(Method(**light("auto")), sample, Screening(), 0).scorer(sample.X), truth)[0]
 
     held, fitted, left_out = agreement(marked), agreement(sample), agreement(replace(sample, used=(0, 1)))
     assert held > 0.9

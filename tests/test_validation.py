@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 import landslip
 from landslip import InputError
 from landslip.study.schema import Validation
-from landslip.validation.folds import Bench
+from landslip.validation.bench import Bench
 from landslip.validation.measures import Ranking, class_rows
 from landslip.validation.ordinal import ranked_probability_score, skill
 from landslip.validation.splits import make_splits

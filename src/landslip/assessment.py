@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from landslip.errors import InputError
 from landslip.evidence.importance import response_curve
-from landslip.inputs.log import InputLog
 from landslip.mapping import Mapped, classes_of
 from landslip.models.fitted import Fitted
 from landslip.models.fitting import fit_method
@@ -16,9 +14,9 @@ from landslip.names import MODELS
 from landslip.parallel import Spread
 from landslip.sample import Sample
 from landslip.study import Study
-from landslip.validation.folds import Bench, FoldTest, Verdict, chosen_scheme
+from landslip.validation.bench import Bench, Verdict
+from landslip.validation.folds import FoldTest
 from landslip.validation.measures import Ranking, class_rows
-from landslip.validation.splits import make_splits
 
 MOST_CURVES = 6
 
@@ -29,21 +27,6 @@ class Assessment:
     headline: Verdict | None = None
     schemes: dict[str, dict[str, Any]] = field(default_factory=dict)
     importance: list[dict[str, Any]] = field(default_factory=list)  # the most important first
-
-
-def plan_validation(study: Study, sample: Sample, log: InputLog) -> dict[str, Bench]:
-    """The chosen scheme, then the one to show beside it: random beside spatial, and spatial beside any other."""
-    scheme = chosen_scheme(study, sample, log)
-    if scheme == "none":
-        return {}
-    benches = {scheme: Bench(sample, make_splits(sample, study.validation, scheme, study.seed))}
-    if sample.xy is not None:
-        beside = "random" if scheme == "spatial" else "spatial"
-        try:
-            benches[beside] = Bench(sample, make_splits(sample, study.validation, beside, study.seed))
-        except InputError as error:
-            log.note(f"There is no {beside} validation to show beside it. {error}")
-    return benches
 
 
 def assess(

@@ -1,9 +1,10 @@
 """A north-up grid of cells, its tiles, and its true size on the ground."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from pyproj import CRS, Transformer
@@ -16,6 +17,7 @@ Bounds = tuple[float, float, float, float]  # west, south, east, north
 # A projection this close to true scale, such as UTM, is taken at its word, as GIS programs do.
 TRUE_SCALE_TOLERANCE = 0.005
 ROW_SCALE_TOLERANCE = 0.03
+MOST_CELLS_AT_ONCE = 16_000_000
 
 
 class Window(NamedTuple):
@@ -224,3 +226,16 @@ def describe_crs(crs: CRS | None) -> str:
         return "no CRS"
     code = crs.to_authority(min_confidence=90)
     return f"{':'.join(code)} ({crs.name})" if code else f"a custom CRS ({crs.name})"
+
+
+class Field(Protocol):
+    """Anything with a value at each cell of a grid."""
+
+    def read(self, window: Window) -> np.ndarray: ...
+
+
+def read_whole(read: Callable[[Window], np.ndarray], whole: Window) -> np.ndarray:
+    values = np.empty(whole.shape, np.float32)
+    for band in whole.split(max(1, MOST_CELLS_AT_ONCE // whole.width), whole.width):
+        values[band.within(whole)] = read(band)
+    return values

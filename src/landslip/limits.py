@@ -7,6 +7,7 @@ WHOLE_GRID_CELLS = 400_000_000  # flow routing and slope units hold the grid in 
 FEATURES = 5_000_000
 LANDSLIDES = 1_000_000
 TABLE_BYTES = 500_000_000
+FOLDER_FILES = 2_000  # that `init` opens
 FACTORS = 500
 CLASS_LEVELS = 200
 WINDOW_CELLS = 2_001

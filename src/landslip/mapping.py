@@ -14,7 +14,8 @@ from landslip.scoring.scorers import Step
 from landslip.storage.checkpoints import Checkpoints
 from landslip.storage.outputs import Outputs
 from landslip.study.schema import Classes
-from landslip.units.base import Batch, Product, Scored, Units
+from landslip.units.base import Batch, Units
+from landslip.units.products import Product, Scored
 
 HISTOGRAM_BINS = 2**16
 

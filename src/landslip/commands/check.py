@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from landslip.assessment import plan_validation
 from landslip.commands.common import Place, Result, writing
 from landslip.errors import InputError
 from landslip.inputs.log import InputLog
@@ -14,6 +13,7 @@ from landslip.study import load_study
 from landslip.study.loading import StudyLike
 from landslip.units.base import Units
 from landslip.units.opening import Inputs
+from landslip.validation.bench import plan_validation
 
 PICTURE = "check.png"
 

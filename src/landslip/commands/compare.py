@@ -16,7 +16,8 @@ from landslip.study import load_study, parse_section
 from landslip.study.loading import StudyLike
 from landslip.study.schema import Method
 from landslip.units.opening import Inputs
-from landslip.validation.folds import Bench, FoldTest, Verdict, chosen_scheme
+from landslip.validation.bench import Bench, Verdict, chosen_scheme
+from landslip.validation.folds import FoldTest
 from landslip.validation.splits import make_splits
 
 DEFAULT_METHODS = ("auto", "pu-bagging", "random-forest", "xgboost", "logistic", "information-value")

@@ -9,7 +9,7 @@ import pandas as pd
 from landslip.breaks import class_breaks
 from landslip.commands.common import Place, Result, writing
 from landslip.errors import InputError
-from landslip.inputs import rasters
+from landslip.inputs.aligning import aligned, placed
 from landslip.inputs.dem import open_dem
 from landslip.mapping import classes_of
 from landslip.parallel import spread
@@ -18,7 +18,7 @@ from landslip.storage.spreadsheet import write_csv
 from landslip.study import Dem, load_study, parse_section
 from landslip.units.cells import Cells
 from landslip.units.opening import Inputs
-from landslip.validation.folds import Bench
+from landslip.validation.bench import Bench
 from landslip.validation.measures import class_rows
 from landslip.validation.splits import Split
 
@@ -40,7 +40,7 @@ def evaluate(map: Any, inventory: Any, out: Place | None = None, *, boundary: An
     stack = inputs.stack()
     if dem is not None:
         heights, own, _ = open_dem(parse_section(Dem, dem, "dem"), log)
-        stack = replace(stack, dem=rasters.aligned(heights, rasters.placed(own, stack.grid, "dem", log), stack.grid))
+        stack = replace(stack, dem=aligned(heights, placed(own, stack.grid, "dem", log), stack.grid))
     log.raise_problems()
     cells = Cells(stack, inputs.landslides, EVERY_CELL_UP_TO, 0, log, spread)
     sample = cells.sample()

@@ -21,9 +21,9 @@ from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import json_ready
 from landslip.study import Study, load_study
 from landslip.study.loading import StudyLike
-from landslip.units.base import Product
 from landslip.units.cells import Cells
 from landslip.units.opening import Inputs
+from landslip.units.products import Product
 from landslip.validation.measures import roc_auc
 from landslip.validation.ordinal import ranked_probability_score, skill
 from landslip.validation.splits import random_folds, spatial_blocks

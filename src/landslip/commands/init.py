@@ -3,69 +3,26 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import shapely
-
 from landslip.commands.common import Place, Result
 from landslip.errors import InputError, OutputError
-from landslip.inputs import rasters, tables, values, vectors
+from landslip.inputs import values
+from landslip.inputs.discovery import Find, discover
 from landslip.inputs.inventory import label_candidates
-from landslip.inputs.log import InputLog
-from landslip.study import Layer
 
 DEM_NAME = re.compile(r"(?<![a-z])(dem|dtm|dsm|alt)(?![a-z])|elev|height|srtm|aw3d|alos|aster|\.hgt$", re.IGNORECASE)
 INVENTORY_NAME = re.compile(r"slide|inventor|scar|failure|source|^lsl?\b", re.IGNORECASE)
 BOUNDARY_NAME = re.compile(r"bound|mask|aoi|extent|outline|study.?area|county|watershed", re.IGNORECASE)
 CLASS_NAME = re.compile(r"geol|lith|cover|land.?use|soil|zone|class|type|formation|rock", re.IGNORECASE)
-MOST_CLASSES, MOST_FILES = 60, 300
+TILE_NUMBERS = re.compile(r"[NS]\d+_?[EW]\d+|\d+", re.IGNORECASE)
+MOST_CLASSES = 60
 HEAD = """\
 # A landslip study. Paths are relative to this file.
 # Review each GUESS, then run: landslip check study.toml
 format = 1"""
-
-
-@dataclass(frozen=True, eq=False)
-class Find:
-    """A readable layer: a raster band, features, or a table with no coordinates."""
-
-    name: str
-    settings: dict[str, Any]
-    kind: str
-    content: Any
-
-
-def _raster_finds(path: Path, settings: dict[str, Any]) -> list[Find]:
-    log = InputLog()
-    file = rasters.open_files(Layer(path=[path], nodata="none"), path.name, log)[0]
-    if len(file.names) > 12:
-        raise InputError(f"it has {len(file.names)} bands; see the docs on imagery and rainfall stacks")
-    found, several = [], len(file.names) > 1
-    for band, cells in enumerate(file.read_bands(file.grid.middle(500), range(1, len(file.names) + 1)), 1):
-        name = file.names[band - 1] or f"{path.stem}_{band}" if several else path.name
-        chosen = settings | ({"band": band} if several else {})
-        found.append(Find(name, chosen, "raster", np.unique(cells[np.isfinite(cells)])))
-    return found
-
-
-def _finds(path: Path, folder: Path) -> list[Find]:
-    settings, log = {"path": path.relative_to(folder).as_posix()}, InputLog()
-    if rasters.is_raster(path):
-        return _raster_finds(path, settings)
-    if tables.is_table(path):
-        table = tables.read_table(Layer(path=[path]), path.name, log)
-        placed = tables.coordinate_columns(table, Layer(path=[path]), path.name)
-        return [Find(path.name, settings, "points" if placed else "table", table)]
-    found, layers = [], vectors.spatial_layers(path, path.name)
-    for name in layers:
-        frame = vectors.read_features(Layer(path=[path], layer=name), path.name, log)
-        kind = ("points", "lines", "polygons")[int(shapely.get_dimensions(frame.geometry.to_numpy()).max())]
-        several = len(layers) > 1
-        found.append(Find(name if several else path.name, settings | ({"layer": name} if several else {}), kind, frame))
-    return found
 
 
 def _section(heading: str, settings: dict[str, Any], why: str, active: bool = True) -> str:
@@ -77,9 +34,8 @@ def _label(find: Find) -> tuple[dict[str, str], str]:
     candidates = [] if find.kind == "raster" else label_candidates(find.content)
     if not candidates:
         return {}, ""
-    return {
-        "label": candidates[0]
-    }, f" Only rows marked in '{candidates[0]}' count; write label = false if every row is a landslide."
+    advice = f" Only rows marked in '{candidates[0]}' count; write label = false if every row is a landslide."
+    return {"label": candidates[0]}, advice
 
 
 def _factor(find: Find, heading: str) -> str:
@@ -115,65 +71,35 @@ def _factor(find: Find, heading: str) -> str:
     return _section(f'{heading[:-1]}_distance"', settings, f"the distance to these {find.kind}.")
 
 
-def _sections(finds: list[Find]) -> list[str]:
-    def take(pattern: re.Pattern | None, *kinds: str) -> Find | None:
-        for kind in kinds:
-            for find in finds:
-                if find.kind == kind and (pattern is None or pattern.search(find.name)):
-                    finds.remove(find)
-                    return find
-        return None
+def _take(finds: list[Find], pattern: re.Pattern | None, *kinds: str) -> Find | None:
+    """Remove and return the first find whose name fits, trying the kinds in turn."""
+    for kind in kinds:
+        for find in finds:
+            if find.kind == kind and (pattern is None or pattern.search(find.name)):
+                finds.remove(find)
+                return find
+    return None
 
-    sections = []
-    inventory = take(INVENTORY_NAME, "polygons", "points", "raster", "lines") or take(None, "points")
-    heights = [find for find in finds if find.kind == "raster" and len(find.content) > MOST_CLASSES]
-    dem = take(DEM_NAME, "raster") or (
-        finds.pop(next(n for n, find in enumerate(finds) if find is heights[0])) if heights else None
-    )
-    if dem is None and not any(find.kind == "raster" for find in finds):
-        if units := take(None, "polygons"):
-            sections.append(
-                _section(
-                    "units",
-                    units.settings | ({} if inventory else _label(units)[0]),
-                    "your own mapping units, whose columns are the factors.",
-                )
-            )
-        elif table := inventory or take(None, "table"):
-            return [
-                _section(
-                    "table",
-                    table.settings | _label(table)[0],
-                    "one row a mapping unit. List class codes under categorical = [...].",
-                )
-            ]
-    if dem:
-        tiles = [
-            dem,
-            *(
-                find
-                for find in finds
-                if find.kind == "raster"
-                and DEM_NAME.search(find.name)
-                and re.sub(r"\d+", "", find.name) == re.sub(r"\d+", "", dem.name)
-            ),
-        ]
-        finds[:] = [find for find in finds if find not in tiles]
-        paths = {"path": [tile.settings["path"] for tile in tiles]} if len(tiles) > 1 else {}
-        sections.append(
-            _section("dem", dem.settings | paths, "the DEM, from its name or its values. Its grid is the map's grid.")
-        )
-    if inventory:
-        label, advice = _label(inventory)
-        sections.append(_section("inventory", inventory.settings | label, f"the known landslides.{advice}"))
-    else:
-        sections.append(
-            _section(
-                "inventory", {"path": "landslides.gpkg"}, "no inventory was recognised. Name yours here.", active=False
-            )
-        )
-    if boundary := take(BOUNDARY_NAME, "polygons"):
-        sections.append(_section("area.boundary", boundary.settings, "where to map, from its name."))
+
+def _take_dem(finds: list[Find]) -> list[Find]:
+    """The DEM's tiles."""
+    images = [find for find in finds if find.kind == "raster"]
+    named = [find for find in images if DEM_NAME.search(find.name)]
+    tiles = [find for find in named if TILE_NUMBERS.sub("", find.name) == TILE_NUMBERS.sub("", named[0].name)]
+    tiles = tiles or [find for find in images if len(find.content) > MOST_CLASSES][:1]
+    finds[:] = [find for find in finds if find not in tiles]
+    return tiles
+
+
+def _inventory(find: Find | None) -> str:
+    if find is None:
+        why = "no inventory was recognised. Name yours here."
+        return _section("inventory", {"path": "landslides.gpkg"}, why, active=False)
+    label, advice = _label(find)
+    return _section("inventory", find.settings | label, f"the known landslides.{advice}")
+
+
+def _factors(finds: list[Find]) -> Iterator[str]:
     by_stem = defaultdict(list)
     for find in sorted(finds, key=lambda find: find.kind != "raster"):
         by_stem[re.sub(r"\W+", "_", Path(find.name).stem).lower()].append(find)
@@ -181,13 +107,30 @@ def _sections(finds: list[Find]) -> list[str]:
         if first.kind == "table" or INVENTORY_NAME.search(first.name):
             twins.insert(0, first)
         else:
-            sections.append(_factor(first, f'factors."{stem}"'))
-        sections += [
-            f"# Not used: {json.dumps(twin.settings['path'], ensure_ascii=False)}, a second copy of a layer "
-            f"or a plain table."
-            for twin in twins
-        ]
-    return sections
+            yield _factor(first, f'factors."{stem}"')
+        for twin in twins:
+            path = json.dumps(twin.settings["path"], ensure_ascii=False)
+            yield f"# Not used: {path}, a second copy of a layer or a plain table."
+
+
+def _sections(finds: list[Find]) -> Iterator[str]:
+    inventory = _take(finds, INVENTORY_NAME, "polygons", "points", "raster", "lines") or _take(finds, None, "points")
+    if tiles := _take_dem(finds):
+        paths = {"path": [tile.settings["path"] for tile in tiles]} if len(tiles) > 1 else {}
+        why = "the DEM, from its name or its values. Its grid is the map's grid."
+        yield _section("dem", tiles[0].settings | paths, why)
+    elif not any(find.kind == "raster" for find in finds):
+        if units := _take(finds, None, "polygons"):
+            label = {} if inventory else _label(units)[0]
+            yield _section("units", units.settings | label, "your own mapping units, whose columns are the factors.")
+        elif table := inventory or _take(finds, None, "table"):
+            why = "one row a mapping unit. List class codes under categorical = [...]."
+            yield _section("table", table.settings | _label(table)[0], why)
+            return
+    yield _inventory(inventory)
+    if boundary := _take(finds, BOUNDARY_NAME, "polygons"):
+        yield _section("area.boundary", boundary.settings, "where to map, from its name.")
+    yield from _factors(finds)
 
 
 def init(folder: Place) -> Result:
@@ -195,16 +138,7 @@ def init(folder: Place) -> Result:
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
-    known = rasters.RASTER_SUFFIXES | vectors.VECTOR_SUFFIXES | tables.TABLE_SUFFIXES
-    files = [path for pattern in ("*", "*/*") for path in sorted(folder.glob(pattern)) if path.suffix.lower() in known]
-    finds, notes = [], []
-    for path in [path for path in files if not (path.parent / ".landslip").exists() or path.parent == folder][
-        :MOST_FILES
-    ]:
-        try:
-            finds += _finds(path, folder)
-        except InputError as error:
-            notes.append(" ".join(f"Skipped {path.name}: {error}".split()))
+    finds, notes = discover(folder)
     if not finds:
         raise InputError("\n- ".join([f"{folder} holds no raster, vector file or table that can be read.", *notes]))
     target = folder / "study.toml"

@@ -10,6 +10,8 @@ import pandas as pd
 from landslip import mapping
 from landslip.commands.common import RECORD_FILE, Place, Result, checkpoints_for, record, writing
 from landslip.errors import InputError, listing
+from landslip.evidence.importance import contributions
+from landslip.grid import describe_bounds
 from landslip.models.fitted import Fitted, MapScores
 from landslip.parallel import computing, spread
 from landslip.saved_model import MODEL_FILE, Matching, Model, load_model
@@ -88,8 +90,6 @@ def predict(model: Model | Place, study: StudyLike, out: Place, *, scheduler: An
 
 def explain(model: Model | Place, study: StudyLike, x: float, y: float) -> Result:
     """The factors that raise or lower the score at one place, given in the map's CRS."""
-    from landslip.evidence.importance import contributions
-    from landslip.grid import describe_bounds
 
     model, study, inputs = _opened(model, study)
     units = inputs.units(spread, model.columns)

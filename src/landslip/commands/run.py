@@ -21,6 +21,7 @@ from landslip.study import Study, load_study
 from landslip.study.loading import StudyLike
 from landslip.units.base import Units
 from landslip.units.opening import Inputs
+from landslip.validation.bench import plan_validation
 
 EXPLANATION_ROWS = 256
 REPORT_FILES = ("report.html", "map.png", "map.pdf")
@@ -47,7 +48,7 @@ def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = N
 def _run(study: Study, inputs: Inputs, outputs: Outputs, report: bool) -> dict[str, Any]:
     log, checkpoints = inputs.log, checkpoints_for(outputs, study, inputs.log, report)
     units, sample = inputs.load(checkpoints.results)
-    benches = assessment.plan_validation(study, sample, log)
+    benches = plan_validation(study, sample, log)
     with_applicability = bool(benches or report or units.coverage.gaps(units.columns))
     with_refits = bool(benches and study.validation.refits)
     outputs.claim(units.file_names(mapping.products(5, with_refits, with_applicability)))

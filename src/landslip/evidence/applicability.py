@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from landslip.draws import draw
+from landslip.models.encoding import plain_encoding
 from landslip.sample import Sample
 from landslip.scoring.encoders import Encoding, OneHot
 from landslip.scoring.products import in_blocks, product
 from landslip.scoring.scorers import Standardise, score
 from landslip.storage.archive import storable
+from landslip.validation.splits import regions
 
 LIKE, UNLIKE, INCOMPLETE = 1, 2, 3
 REFERENCE_GROUND, REFERENCE_LANDSLIDES = 768, 256
@@ -29,10 +32,6 @@ class Applicability:
     @classmethod
     def of(cls, sample: Sample, used: Sequence[int], importance: Mapping[int, float], seed: int) -> "Applicability":
         from scipy.spatial.distance import cdist
-
-        from landslip.draws import draw
-        from landslip.models.encoding import plain_encoding
-        from landslip.validation.splits import regions
 
         used = [index for index in used if not sample.columns[index].bias] or used
         used = [index for index in used if not sample.columns[index].optional] or used

@@ -16,11 +16,12 @@ from landslip.factors.focal import FocalMean
 from landslip.factors.smoothing import SHARE_SCALE, ClassShares
 from landslip.factors.sources import Single, Source, cached
 from landslip.factors.stack import Stack
-from landslip.grid import Window
+from landslip.grid import Field, Window
 from landslip.inputs import rasters, vectors
+from landslip.inputs.aligning import mosaic
+from landslip.inputs.burning import Burned
 from landslip.inputs.dem import grid_of_study, open_dem
 from landslip.inputs.log import InputLog
-from landslip.inputs.rasters import Field
 from landslip.parallel import on_threads
 from landslip.study import Layer, Study
 
@@ -77,7 +78,7 @@ class StackBuilder:
             key = f"factors.{name}"
             if declared.is_plain_raster(factor, key):
                 files = [file.with_band(factor.band) for file in rasters.open_files(factor, key, self.log)]
-                field, grid = rasters.mosaic(files, factor.categorical)
+                field, grid = mosaic(files, factor.categorical)
                 rasters.require_size(grid.height, grid.width, key, limits.CELLS)
                 return Stack(grid_of_study(grid, key, self.log), field, None)
         raise InputError("The study needs a [dem], or a factor raster to take the grid from.")
@@ -100,7 +101,7 @@ class StackBuilder:
     def _outline(self, layer: Layer | None, key: str) -> Field | None:
         if layer is None:
             return None
-        return vectors.Burned.of(vectors.read_outline(layer, self.stack.grid, key, self.log), self.stack.grid)
+        return Burned.of(vectors.read_outline(layer, self.stack.grid, key, self.log), self.stack.grid)
 
     def dem_key(self) -> Any:
         assert self.study.dem

@@ -6,11 +6,12 @@ import numpy as np
 
 from landslip.columns import Column
 from landslip.errors import InputError, listing
-from landslip.grid import Grid
+from landslip.grid import Field, Grid
 from landslip.inputs import rasters, tables, values, vectors
+from landslip.inputs.aligning import Warped, aligned, mosaic, placed, quick_to_read
+from landslip.inputs.burning import Burned
 from landslip.inputs.log import InputLog, existing_files
 from landslip.inputs.nodata import mask_nodata
-from landslip.inputs.rasters import Field
 from landslip.study import Factor
 
 DEFAULT_RADIUS = 1000.0
@@ -54,10 +55,10 @@ def _raster(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -> O
         log.note(f"{key} was taken as degrees from north, with -1 for flat ground.")
         factor = factor.model_copy(update={"circular": True})
     discrete = factor.categorical or factor.circular
-    field, own = rasters.mosaic(files, discrete)
-    field = rasters.aligned(field, rasters.placed(own, grid, key, log), grid, discrete)
-    costly = not rasters.quick_to_read(field, files)
-    return Opened(described(name, factor), field, costly, whole_rows=not isinstance(field, rasters.Warped))
+    field, own = mosaic(files, discrete)
+    field = aligned(field, placed(own, grid, key, log), grid, discrete)
+    costly = not quick_to_read(field, files)
+    return Opened(described(name, factor), field, costly, whole_rows=not isinstance(field, Warped))
 
 
 def _attribute(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -> Opened:
@@ -82,7 +83,7 @@ def _attribute(name: str, factor: Factor, grid: Grid, key: str, log: InputLog) -
         numbers = mask_nodata(values.numbers(cells, key), factor, key) * (factor.scale or 1) + (factor.offset or 0)
     if factor.interpolate:
         return Opened(column, Interpolated.between(frame.geometry.to_numpy(), numbers, grid, key))
-    return Opened(column, vectors.Burned.of(vectors.require_polygons(frame, key).geometry, grid, numbers))
+    return Opened(column, Burned.of(vectors.require_polygons(frame, key).geometry, grid, numbers))
 
 
 def _shapes(factor: Factor, grid: Grid, key: str, log: InputLog) -> np.ndarray:

@@ -9,7 +9,7 @@ from landslip import limits
 from landslip.errors import InputError
 from landslip.factors.distance import segments_of
 from landslip.grid import Grid, Window
-from landslip.inputs.vectors import simple_parts
+from landslip.inputs.burning import simple_parts
 from landslip.jit import kernel
 
 PER_UNIT = 1_000_000  # amounts are whole millionths, so that sums are exact

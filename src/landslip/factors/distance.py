@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
-from landslip.inputs.vectors import Burned, simple_parts
+from landslip.grid import Field, Grid, Window
+from landslip.inputs.burning import Burned, simple_parts
 from landslip.jit import inlined, kernel
 
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip import limits
-from landslip.grid import Grid
-from landslip.inputs.rasters import Field, read_whole
+from landslip.grid import Field, Grid, read_whole
 from landslip.jit import inlined, kernel
 
 # Anticlockwise from east.

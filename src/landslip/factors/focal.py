@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landslip.grid import Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Window
 from landslip.jit import kernel
 
 

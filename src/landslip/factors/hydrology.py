@@ -13,8 +13,7 @@ from landslip.factors.multiscale import SOME_SCALES
 from landslip.factors.smoothing import Smoothed
 from landslip.factors.sources import Single, Source, cached
 from landslip.factors.surface import gradient_of
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, Window
 from landslip.storage.cache import CachedLayer
 from landslip.storage.digests import fingerprint
 

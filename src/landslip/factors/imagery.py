@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.errors import InputError
-from landslip.grid import Grid, Window
+from landslip.grid import MOST_CELLS_AT_ONCE, Field, Grid, Window
 from landslip.inputs import rasters
+from landslip.inputs.aligning import aligned, placed
 from landslip.inputs.log import InputLog
-from landslip.inputs.rasters import Field, RasterFile
+from landslip.inputs.rasters import RasterFile
 from landslip.inputs.stacks import stack_dates
 from landslip.study import Factor
 from landslip.study.layers import INDICES
@@ -61,7 +62,7 @@ class StackSummary:
         if self.percentile is None:
             return _mean(_mean(scene.read(window) for scene in group) for group in self.groups)
         values, scenes = window.blank(), self.groups[0]
-        for part in window.split(max(1, 2 * rasters.MOST_CELLS_AT_ONCE // (len(scenes) * window.width)), window.width):
+        for part in window.split(max(1, 2 * MOST_CELLS_AT_ONCE // (len(scenes) * window.width)), window.width):
             stack = np.stack([scene.read(part) for scene in scenes], axis=-1)
             values[part.within(window)] = _percentile(stack, self.percentile)
         return values
@@ -91,8 +92,8 @@ def _index_scenes(factor: Factor, key: str, log: InputLog) -> tuple[list[Field],
     scenes: list[Field] = [
         SpectralIndex(
             file,
-            rasters.aligned(second[scene], second[scene].grid, file.grid),
-            rasters.aligned(clouds[scene], clouds[scene].grid, file.grid, discrete=True) if clouds else None,
+            aligned(second[scene], second[scene].grid, file.grid),
+            aligned(clouds[scene], clouds[scene].grid, file.grid, discrete=True) if clouds else None,
             tuple(factor.cloud_values),
             sum(1 << bit for bit in set(factor.cloud_bits)),
         )
@@ -113,9 +114,7 @@ def imagery(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
         scenes = list(layers)
     if len(scenes) > 1 and not factor.summary:
         raise InputError(f'{key} has {len(scenes)} scenes. Add summary = "mean", "monthly-mean" or "percentile".')
-    scenes = [
-        rasters.aligned(scene, rasters.placed(layer.grid, grid, key, log), grid) for scene, layer in zip(scenes, layers)
-    ]
+    scenes = [aligned(scene, placed(layer.grid, grid, key, log), grid) for scene, layer in zip(scenes, layers)]
     months = np.zeros(len(scenes), int)
     if factor.months or factor.summary == "monthly-mean":
         months = stack_dates(files, factor, key, whole_files).month.to_numpy()

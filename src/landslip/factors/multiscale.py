@@ -10,8 +10,7 @@ import numpy as np
 from landslip.columns import Column
 from landslip.factors.smoothing import GaussianMean, context, name_and_scale, stretch, zeroed
 from landslip.factors.surface import bends, curvatures, gradient, slope_degrees
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, Window
 from landslip.jit import kernel
 
 EVERY_SCALE, SOME_SCALES, NEAR_SCALES = (2, 4, 8, 16, 32), (2, 8, 16), (2, 4, 8)

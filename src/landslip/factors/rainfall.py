@@ -8,11 +8,12 @@ import pandas as pd
 from landslip.errors import InputError, listing
 from landslip.factors.interpolation import Interpolated
 from landslip.factors.rain_statistics import RainStatistic, Timeline
-from landslip.grid import Grid, Window
+from landslip.grid import MOST_CELLS_AT_ONCE, Field, Grid, Window
 from landslip.inputs import dates, rasters, tables, values, vectors
+from landslip.inputs.aligning import aligned, placed
 from landslip.inputs.log import InputLog, existing_files
 from landslip.inputs.nodata import mask_nodata
-from landslip.inputs.rasters import Field, RasterFile
+from landslip.inputs.rasters import RasterFile
 from landslip.inputs.stacks import stack_dates
 from landslip.study import Factor
 
@@ -34,7 +35,7 @@ class StackStatistic:
 
     def read(self, window: Window) -> np.ndarray:
         result = window.blank()
-        cells = max(1, rasters.MOST_CELLS_AT_ONCE // len(self.statistic.timeline.month))
+        cells = max(1, MOST_CELLS_AT_ONCE // len(self.statistic.timeline.month))
         for part in window.split(max(1, cells // window.width), cells):
             series = np.concatenate([file.read_bands(part, range(1, len(file.names) + 1)) for file in self.files])
             series = _require_not_negative(series.reshape(len(series), -1), self.files[0].key)
@@ -55,7 +56,7 @@ def _from_stack(factor: Factor, grid: Grid, key: str, log: InputLog) -> Field:
             f"{key}: its unit, '{unit}', is a rate. Add scale = the number that makes it a total per step."
         )
     statistic = StackStatistic(tuple(files), RainStatistic.of(timeline, factor.over, key))
-    return rasters.aligned(statistic, rasters.placed(own, grid, key, log), grid)
+    return aligned(statistic, placed(own, grid, key, log), grid)
 
 
 def _dated_rows(table: pd.DataFrame, key: str, log: InputLog) -> tuple[pd.DataFrame, pd.DatetimeIndex]:

@@ -7,8 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from landslip.columns import Column
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, Window
 from landslip.parallel import spread
 from landslip.storage.cache import CachedLayer
 from landslip.storage.digests import fingerprint

@@ -6,8 +6,7 @@ import numpy as np
 
 from landslip.columns import Column
 from landslip.factors.sources import Source
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, Window
 from landslip.parallel import resources
 
 

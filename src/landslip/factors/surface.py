@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.columns import Column
-from landslip.grid import Grid, Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, Window
 from landslip.jit import inlined, kernel
 
 COLUMNS = (

@@ -11,8 +11,7 @@ from landslip.errors import InputError, suggestion
 from landslip.factors import hydrology, multiscale, surface
 from landslip.factors.focal import WideRelief, WideTpi
 from landslip.factors.sources import Single, Source, cached
-from landslip.grid import Grid
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid
 from landslip.study.schema import Terrain
 
 STANDARD = (*surface.COLUMNS, *hydrology.COLUMNS[:3])

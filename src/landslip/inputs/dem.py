@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from landslip.errors import InputError
-from landslip.grid import Grid, Window, describe_crs
+from landslip.grid import Field, Grid, Window, describe_crs
 from landslip.inputs import placement, rasters
+from landslip.inputs.aligning import aligned, mosaic, quick_to_read
 from landslip.inputs.log import InputLog
-from landslip.inputs.rasters import Field, RasterFile
+from landslip.inputs.rasters import RasterFile
 from landslip.study import Dem
 
 METRES_PER = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
@@ -84,18 +85,14 @@ def open_dem(dem: Dem, log: InputLog) -> tuple[Field, Grid, bool]:
         replace(file.with_band(dem.band), markers=(9999.0,))
         for file in rasters.open_files(dem, "dem", log, dem.max_cells)
     ]
-    field, own = rasters.mosaic(files)
+    field, own = mosaic(files)
     rasters.require_size(own.height, own.width, "The DEM's mosaic", dem.max_cells)
     grid = grid_of_study(own, "dem", log)
     if dem.cell_size:
         dx, dy = (spacing[grid.height // 2] for spacing in grid.spacing(grid.whole))
         grid = grid.coarsened(dem.cell_size / dx, dem.cell_size / dy)
         rasters.require_size(grid.height, grid.width, "The resampled DEM", dem.max_cells)
-        field = rasters.aligned(field, own, grid)
+        field = aligned(field, own, grid)
     if min(grid.height, grid.width) < 3:
         raise InputError(f"dem is {grid.height} by {grid.width} cells, too small to measure a slope on.")
-    return (
-        Elevation(field, _metres_per_unit(dem, files[0]), dem.nodata == "none"),
-        grid,
-        rasters.quick_to_read(field, files),
-    )
+    return (Elevation(field, _metres_per_unit(dem, files[0]), dem.nodata == "none"), grid, quick_to_read(field, files))

@@ -1,22 +1,20 @@
 """Read features from vector files, tables with coordinates, or patches of a raster."""
 
 import warnings
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyogrio
 import shapely
-from rasterio import Affine, features
+from rasterio import features
 
 from landslip import limits
 from landslip.errors import InputError, listing, suggestion
-from landslip.grid import Grid, Window
+from landslip.grid import Grid, read_whole
 from landslip.inputs import placement, rasters, tables, values
+from landslip.inputs.aligning import mosaic
 from landslip.inputs.filters import filtered
 from landslip.inputs.log import InputLog, existing_files
 from landslip.study import Layer
@@ -93,9 +91,9 @@ def _read_points(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
 
 
 def _read_patches(layer: Layer, key: str, log: InputLog) -> gpd.GeoDataFrame:
-    field, own = rasters.mosaic([file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True)
+    field, own = mosaic([file.with_band(layer.band) for file in rasters.open_files(layer, key, log)], True)
     limits.require_grid_fits_memory(own.cells, f"Finding the patches of {key}")
-    cells = rasters.read_whole(field.read, own.whole)
+    cells = read_whole(field.read, own.whole)
     marked = cells > 0
     if marked.mean() > 0.5 and np.nanmin(cells) != np.nanmax(cells) and np.nanmin(cells) != 0:
         raise InputError(
@@ -162,50 +160,3 @@ def require_polygons(frame: gpd.GeoDataFrame, key: str) -> gpd.GeoDataFrame:
 
 def read_outline(layer: Layer, grid: Grid, key: str, log: InputLog) -> np.ndarray:
     return require_polygons(onto_grid(read_features(layer, key, log), grid, key, log), key).geometry.to_numpy()
-
-
-def simple_parts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Single points, lines and polygons, and the index of the shape that each came from."""
-    source = np.arange(len(shapes))
-    for _ in range(2):  # a collection may hold multi-part shapes
-        shapes, index = shapely.get_parts(shapes, return_index=True)
-        source = source[index]
-    return shapes, source
-
-
-@dataclass(frozen=True)
-class Burned:
-    """Polygons as a field: the value of the last one that holds each cell's centre."""
-
-    shapes: np.ndarray
-    values: np.ndarray
-    grid: Grid
-
-    @classmethod
-    def of(cls, shapes: Any, grid: Grid, values: np.ndarray | None = None) -> "Burned":
-        parts, source = simple_parts(np.asarray(shapes))
-        polygons = shapely.area(parts) > 0
-        values = np.ones(len(shapes)) if values is None else values
-        # In cell units a tile's offset is a whole number, so an edge falls the same way in every tiling.
-        in_cells = shapely.transform(parts[polygons], lambda xy: np.column_stack(grid.position(*xy.T)[::-1]))
-        return cls(in_cells, values[source[polygons]], grid)
-
-    @cached_property
-    def _bounds(self) -> np.ndarray:
-        return shapely.bounds(self.shapes).T
-
-    def read(self, window: Window) -> np.ndarray:
-        left, top, right, bottom = self._bounds
-        near = (right >= window.col) & (left <= window.col + window.width)
-        near &= (bottom >= window.row) & (top <= window.row + window.height)
-        result = window.blank()
-        if near.any():
-            shift = Affine.translation(window.col, window.row)
-            features.rasterize(zip(map(_as_mapping, self.shapes[near]), self.values[near]), out=result, transform=shift)
-        return result
-
-
-def _as_mapping(polygon: shapely.Polygon) -> dict:
-    """Several times quicker than shapely's own `__geo_interface__`."""
-    rings = shapely.get_rings(polygon) if shapely.get_num_interior_rings(polygon) else [polygon]
-    return {"type": "Polygon", "coordinates": [shapely.get_coordinates(ring).tolist() for ring in rings]}

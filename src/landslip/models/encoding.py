@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def _class_names(column: Column, edges: np.ndarray) -> list[str]:
     if column.kind == "class":
         return [*map(column.level_name, edges), "no data"]
     ends = [f"{edge:.6g}" for edge in edges]
-    middle = [f"{low} to {high}" for low, high in zip(ends, ends[1:])]  # noqa: RUF007
+    middle = [f"{low} to {high}" for low, high in pairwise(ends)]
     return [f"under {ends[0]}", *middle, f"{ends[-1]} and over", "no data"] if ends else ["all", "no data"]
 
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from landslip.breaks import class_breaks
 from landslip.columns import Column
 from landslip.draws import draw, seed_from
 from landslip.errors import InputError
+from landslip.models.encoding import weight_encoding
+from landslip.models.one_class import Isolation, OneClass
 from landslip.scoring.scorers import score
 
 SOM_NEURONS = 4
@@ -56,13 +59,12 @@ def _low_slope(request: Request) -> np.ndarray:
 def _frequency_ratios(request: Request) -> np.ndarray:
     if request.ground.frequency_ratios:
         return request.ground.frequency_ratios()
-    from landslip.models.encoding import weight_encoding
 
     X = request.X
     columns: Sequence[Column] = [Column(str(index)) for index in range(X.shape[1])]
-    return weight_encoding(X, columns, range(X.shape[1]), request.landslide * 1.0, np.ones(len(X)), "frequency-ratio")[
-        0
-    ](X)
+    slid, area = request.landslide * 1.0, np.ones(len(X))
+    encoding, _ = weight_encoding(X, columns, range(X.shape[1]), slid, area, "frequency-ratio")
+    return encoding(X)
 
 
 def _outside_top_cluster(request: Request) -> np.ndarray:
@@ -83,7 +85,6 @@ def _outside_top_cluster(request: Request) -> np.ndarray:
 
 
 def _rejected_by_one_class_svm(request: Request, candidates: np.ndarray) -> np.ndarray:
-    from landslip.models.one_class import OneClass
 
     model = OneClass(nu=0.1, random_state=seed_from(request.random)).fit(request.X, request.landslide)
     shuffled = request.random.permutation(candidates)
@@ -98,8 +99,6 @@ def _rejected_by_one_class_svm(request: Request, candidates: np.ndarray) -> np.n
 
 
 def _very_low_by_isolation(request: Request) -> np.ndarray:
-    from landslip.breaks import class_breaks
-    from landslip.models.one_class import Isolation
 
     model = Isolation(random_state=seed_from(request.random)).fit(request.X, request.landslide)
     scores = score(model.scorer_, request.X[request.unlabelled])

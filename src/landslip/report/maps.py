@@ -10,8 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from pyproj import Proj
 
-from landslip.grid import Grid, describe_crs
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid, describe_crs
 from landslip.legend import Classes
 from landslip.report.view import View, hillshade, screen_grid, shading
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from landslip import legend, mapping, wording
 from landslip.report import figures, maps
+from landslip.report.methods import comparison_methods, methods, references
 from landslip.report.view import View
 from landslip.report.web_map import web_map
 from landslip.storage.outputs import Outputs
@@ -42,7 +43,7 @@ def _render(outputs: Outputs, name: str, **content: Any) -> None:
         loader=jinja2.PackageLoader("landslip.report", "assets"), autoescape=True, trim_blocks=True
     )
     pages.filters["shown"] = lambda value, form=".3f": format(value, form) if isinstance(value, int | float) else "–"
-    html = pages.get_template(name).render(asset=_asset, references=wording.references(content["methods"]), **content)
+    html = pages.get_template(name).render(asset=_asset, references=references(content["methods"]), **content)
     outputs.path(name).write_text(html, encoding="utf-8")
 
 
@@ -79,9 +80,8 @@ def write_run_report(
         f"held out, {name} ({found['auc']['mean']:.3f})": found["curve"]
         for name, found in metrics["validation"].items()
     }
-    curves[f"training landslides: success rate ({metrics['success_rate']['auc']:.3f})"] = metrics["success_rate"][
-        "curve"
-    ]
+    success = metrics["success_rate"]
+    curves[f"training landslides: success rate ({success['auc']:.3f})"] = success["curve"]
     if slope := metrics["validation"].get(metrics["validation_scheme"], {}).get("slope_alone"):
         curves[f"slope alone, {metrics['validation_scheme']} ({slope['auc']['mean']:.3f})"] = slope["curve"]
     used = set(metrics["factors"])
@@ -111,7 +111,7 @@ def write_run_report(
             importance=metrics["importance"]
             and figures.embedded(figures.importance(metrics["importance"][:MOST_BARS])),
             responses=metrics["response_curves"] and figures.embedded(figures.responses(metrics["response_curves"])),
-            methods=wording.methods(
+            methods=methods(
                 study, metrics, [column.name for column in units.columns if column.bias and column.name in used]
             ),
             **_maps(outputs, study, units, metrics, points),
@@ -136,5 +136,5 @@ def write_comparison_report(outputs: Outputs, study: Study, metrics: dict[str, A
             ground=wording.ground(metrics),
             curves=figures.embedded(curves),
             differences=figures.embedded(figures.differences(metrics["methods"])),
-            methods=wording.comparison_methods(study, metrics),
+            methods=comparison_methods(study, metrics),
         )

@@ -6,12 +6,12 @@ import numpy as np
 import rasterio
 
 from landslip.factors.surface import gradient_of
-from landslip.grid import Grid
-from landslip.inputs import rasters
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid
+from landslip.inputs.aligning import aligned
 from landslip.storage.outputs import Outputs
-from landslip.units.base import Product, Units
+from landslip.units.base import Units
 from landslip.units.listed import Listed
+from landslip.units.products import Product
 
 MOST_PIXELS = 1400  # along a side
 
@@ -27,7 +27,7 @@ def hillshade(dem: Field | None, grid: Grid, screen: Grid) -> np.ndarray | None:
     """From 0 to 1, lit from the north-west at 45 degrees; NaN in voids."""
     if dem is None:
         return None
-    east, north = gradient_of(rasters.aligned(dem, grid, screen), screen, screen.whole)
+    east, north = gradient_of(aligned(dem, grid, screen), screen, screen.whole)
     return np.clip((0.7071 + 0.5 * east - 0.5 * north) / np.sqrt(1 + east**2 + north**2), 0, 1)
 
 
@@ -51,9 +51,8 @@ class View:
         for product in products:
             if outputs.path(product.raster).exists():
                 with rasterio.open(outputs.path(product.raster)) as dataset:
-                    layers[product.column] = dataset.read(1, out_shape=screen.whole.shape)[
-                        :: -1 if screen.south_up else 1
-                    ]
+                    rows = dataset.read(1, out_shape=screen.whole.shape)
+                layers[product.column] = rows[::-1] if screen.south_up else rows
             elif isinstance(units, Listed) and units.points is not None and product.column in units.results:
                 layers[product.column] = _dots(screen, units.points, units.results[product.column])
         return cls(screen, hillshade(units.dem, units.grid, screen), layers, screen != units.grid)

@@ -9,8 +9,7 @@ from landslip import progress
 from landslip.errors import InputError
 from landslip.factors.flow import route_flow
 from landslip.factors.surface import gradient_of
-from landslip.grid import Grid
-from landslip.inputs.rasters import Field, read_whole
+from landslip.grid import Field, Grid, read_whole
 from landslip.parallel import on_threads
 from landslip.slope_units.half_basins import half_basins
 from landslip.slope_units.labels import connected_parts, shave_strips

@@ -1,6 +1,7 @@
 """Connected regions of a grid as a graph, for merging and measuring without touching the cells again."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ AREA, SLOPING, EAST, NORTH, CELLS, INNER_SIDES = range(6)  # the sums kept for e
 
 
 @inlined
-def _set(borders: np.ndarray, place: int, first: int, second: int, length: int) -> None:
+def _set(borders: np.ndarray, place: int, first: Any, second: Any, length: int) -> None:
     borders[place, 0], borders[place, 1], borders[place, 2] = first, second, length
 
 

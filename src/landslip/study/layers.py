@@ -1,6 +1,7 @@
 """The sections of a study file that name a file."""
 
 import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +20,7 @@ def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
 
 
 def _rising(values: list[float]) -> list[float]:
-    if any(not low < high for low, high in zip(values, values[1:])):  # noqa: RUF007
+    if any(not low < high for low, high in pairwise(values)):
         raise ValueError("each break must be above the one before")
     return values
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from landslip.columns import Column
-from landslip.grid import Grid
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid
 from landslip.sample import Sample
 from landslip.storage.outputs import Outputs
 from landslip.units.coverage import Coverage
+from landslip.units.products import Product, Scored
 
 
 class Batch(NamedTuple):
@@ -19,18 +19,6 @@ class Batch(NamedTuple):
     area: np.ndarray  # square metres; 1 for each row of a table that gives none
     surveyed: np.ndarray
     place: np.ndarray  # whatever `write` needs to put the rows back
-
-
-class Product(NamedTuple):
-    """One result for every unit: a raster, and a column of the units' table."""
-
-    raster: str
-    column: str
-    description: str
-    classes: tuple[tuple[str, tuple[int, int, int]], ...] = ()  # the names and colours of values 1, 2, ...
-
-
-Scored = tuple[np.ndarray, Sequence[np.ndarray]]  # a batch's place, and its values for each product
 
 
 class Units(Protocol):

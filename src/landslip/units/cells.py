@@ -12,17 +12,16 @@ import numpy as np
 from landslip.errors import InputError
 from landslip.factors.stack import Stack
 from landslip.factors.surface import gradient_of, slope_degrees
-from landslip.grid import Grid, Window
+from landslip.grid import Field, Grid, Window
+from landslip.inputs.burning import Burned
 from landslip.inputs.inventory import Landslides
 from landslip.inputs.log import InputLog
-from landslip.inputs.rasters import Field
-from landslip.inputs.vectors import Burned
 from landslip.parallel import Spread
 from landslip.sample import Sample
-from landslip.storage.geotiff import RasterWriter, writing_raster
 from landslip.storage.outputs import Outputs
-from landslip.units.base import Batch, Product, Scored
+from landslip.units.base import Batch
 from landslip.units.coverage import Coverage
+from landslip.units.products import Product, Scored, blank_for, open_rasters
 
 
 def _lottery(cells: np.ndarray, seed: int) -> np.ndarray:
@@ -73,20 +72,6 @@ class _Survey:
         rows_taken = {"X": batch.X[taken], "unit": batch.unit[taken], "slope": slope, "outline": outline}
         rows_taken["area"] = batch.area[taken] * pooled[taken]
         return {"rows": rows_taken, "coverage": Coverage.of(batch.X, self.stack.columns, batch.area.astype(float))}
-
-
-def open_rasters(files: ExitStack, outputs: Outputs, grid: Grid, products: Sequence[Product]) -> list[RasterWriter]:
-    writers = []
-    for product in products:
-        colours = {number: (*colour, 255) for number, (_, colour) in enumerate(product.classes, 1)}
-        names = {f"class_{number}": name for number, (name, _) in enumerate(product.classes, 1)}
-        target = writing_raster(outputs.path(product.raster), grid, product.description, colours=colours, tags=names)
-        writers.append(files.enter_context(target))
-    return writers
-
-
-def blank_for(product: Product, shape: Any) -> np.ndarray:
-    return np.zeros(shape, np.uint8) if product.classes else np.full(shape, np.nan, np.float32)
 
 
 class Cells:

@@ -56,16 +56,16 @@ class Coverage:
             levels = self.levels[index]
             if len(levels) > limits.CLASS_LEVELS or (levels % 1 != 0).sum() > 30:
                 count = f"{len(levels):,}{' or more' if len(levels) == LEVELS_COUNTED else ''}"
-                log.problems.append(
+                log.problem(
                     f"'{column.name}' is taken as categorical but has {count} levels, so it looks continuous or "
                     f"like a name. A class factor may have {limits.CLASS_LEVELS} whole-number or text levels."
                 )
             if column.kind == "angle" and (self.low[index] < -360 or self.high[index] > 360):
-                log.problems.append(f"'{column.name}' is marked circular, but is not in degrees from 0 to 360.")
+                log.problem(f"'{column.name}' is marked circular, but is not in degrees from 0 to 360.")
         for index in self.gaps(columns):
             name, share = columns[index].name, self.missing[index] / self.area
             if np.isnan(self.low[index]):
-                log.problems.append(f"'{name}' has no value anywhere in the area.")
+                log.problem(f"'{name}' has no value anywhere in the area.")
             elif not columns[index].family:
                 lost = "" if landslides is None else f" and at {np.isnan(landslides[:, index]).sum():,} landslides"
                 log.note(

@@ -6,22 +6,34 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
 from landslip.columns import Column
-from landslip.grid import Grid
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Grid
+from landslip.inputs.dem import grid_of_study
+from landslip.inputs.log import InputLog
 from landslip.sample import Sample
 from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import Outputs
 from landslip.storage.spreadsheet import write_csv
-from landslip.units.base import Batch, Product, Scored
-from landslip.units.cells import blank_for, open_rasters
+from landslip.units.attributes import Attributes
+from landslip.units.base import Batch
 from landslip.units.coverage import Coverage
+from landslip.units.products import Product, Scored, blank_for, open_rasters
 
 BATCH_ROWS = 65_536
+DISPLAY_CELLS = 1400  # along the longer side, where no raster gives a grid
+
+
+def grid_around(frame: gpd.GeoDataFrame, key: str, log: InputLog) -> Grid:
+    west, south, east, north = frame.total_bounds
+    size = max(east - west, north - south, 1e-3) / (DISPLAY_CELLS - 20)
+    shape = (int((north - south) / size) + 21, int((east - west) / size) + 21)
+    grid = Grid(west - 10 * size, north + 10 * size, size, size, *shape, frame.crs)
+    return grid_of_study(grid, key, log) if frame.crs or key != "table" else grid
 
 
 def _as_is(batch: Batch) -> Batch:
@@ -54,6 +66,15 @@ class Listed:
     def __post_init__(self) -> None:
         self.coverage = Coverage.of(self.X[self.mapped], self.columns, self.area[self.mapped])
         self.details = {"mapped": int(self.mapped.sum()), "surveyed": int(self.surveyed.sum()), **self.details}
+
+    def take_labels(self, found: Attributes) -> None:
+        self.group = found.group
+        self.slope = self.slope if found.slope is None else found.slope
+        if found.counts is not None:
+            self.surveyed = self.surveyed & np.isfinite(found.counts)
+            self.details["surveyed"] = int(self.surveyed.sum())
+            self.landslides = np.repeat(np.arange(len(found.counts)), np.nan_to_num(found.counts).astype(int))
+            self.periods = None if found.periods is None else found.periods[self.landslides]
 
     def sample(self) -> Sample:
         assert self.landslides is not None

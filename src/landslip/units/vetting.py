@@ -41,13 +41,13 @@ def vetted(sample: Sample, log: InputLog) -> Sample:
     """Drop the constant factors, and log what makes the sample unfit to learn from."""
     slid, places = sample.counts > 0, int((sample.counts > 0).sum())
     if places < limits.FEWEST_LANDSLIDES:
-        log.problems.append(
+        log.problem(
             f"Only {len(sample.landslides)} landslides, in {places} mapping units, are usable; "
             f"at least {limits.FEWEST_LANDSLIDES} units with a landslide are needed."
         )
         return sample
     if sample.unlabelled.sum() < limits.FEWEST_LANDSLIDES:
-        log.problems.append(
+        log.problem(
             f"Only {sample.unlabelled.sum()} mapping units have no landslide; at least {limits.FEWEST_LANDSLIDES} are "
             "needed to contrast them with. Use smaller units, or a wider surveyed area."
         )
@@ -70,5 +70,5 @@ def vetted(sample: Sample, log: InputLog) -> Sample:
         for name in giveaways
     ]
     if not any(not sample.columns[index].optional for index in used):
-        log.problems.append("No factor varies over the area, so there is nothing to learn from.")
+        log.problem("No factor varies over the area, so there is nothing to learn from.")
     return replace(sample, used=tuple(used))

@@ -10,8 +10,7 @@ from landslip.columns import Column
 from landslip.factors.sources import BLOCK
 from landslip.factors.stack import Stack
 from landslip.factors.surface import bearing, gradient_of, slope_degrees
-from landslip.grid import Window
-from landslip.inputs.rasters import Field
+from landslip.grid import Field, Window
 from landslip.jit import kernel
 from landslip.parallel import Spread
 

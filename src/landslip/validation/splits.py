@@ -126,8 +126,7 @@ def make_splits(sample: Sample, settings: Validation, scheme: str, seed: int) ->
         if shown < FEWEST_FOR_TRAINING or not tested or not others:
             raise InputError(
                 f"With {len(sample.landslides)} landslides, {scheme} fold {number} of {len(splits)} has "
-                f"{shown} to train on, "
-                f"{tested} to test on, and as few as {others} units without one. Lower [validation] folds, or "
-                f"choose another scheme."
+                f"{shown} to train on, {tested} to test on, and as few as {others} units without one. "
+                "Lower [validation] folds, or choose another scheme."
             )
     return splits
