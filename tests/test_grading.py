@@ -3,9 +3,13 @@ import numpy as np
 import pytest
 import shapely
 from builders import SHAPE, centres, cli, read
+from scipy.special import softmax
+from sklearn.metrics import log_loss
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 import landslip
+from landslip.models.grade_training import train
 from landslip.models.grading import fit_grader, oversampled
 
 
@@ -65,3 +69,27 @@ def test_levels_from_the_landslides_around_each_site(site):
     assert "rpss" in cli("grade", study, "--out", site.out).stdout
     around = (shapely.distance(mines[:, None], site.points()) <= 250).sum(axis=1)
     assert gpd.read_file(site.out / "sites.gpkg")["level"].tolist() == (np.digitize(around, [1, 3, 6]) + 1).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+def test_the_network_learns_as_scikit_learns_does():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(4400, 5)).astype("f4")
+    levels = np.array([0, 1, 3])[np.digitize(rows[:, 0] + rows[:, 1] ** 2 + random.normal(0, 0.5, 4400), [0.3, 1.5])]
+    shown, held = slice(400), slice(400, None)
+    theirs = MLPClassifier(
+        (32, 16), solver="sgd", momentum=0.5, learning_rate_init=0.004, alpha=0.01, batch_size=64, tol=0, random_state=0
+    ).fit(rows[shown], levels[shown])  # 0.004 is the mean of the falling rate
+    ours = softmax(train(rows[shown], levels[shown], 4, random)(rows[held]), axis=1)
+    assert log_loss(levels[held], ours) == pytest.approx(log_loss(levels[held], theirs.predict_proba(rows[held])), 0.1)
+
+
+def test_a_survey_bias_factor_leaves_no_mark_on_the_map(site):
+    road = np.indices(SHAPE)[1].astype("f4")
+    study = graded(site, (road // 28).astype(int), model="svm")
+    shares = []
+    for bias in (False, True):
+        landslip.grade(study | {"factors": {"road": {"path": site.raster("road.tif", road), "bias": bias}}}, site.out)
+        shares.append((read(site.out / "hazard_levels.tif") == road // 28 + 1).mean())
+    assert shares[0] > 0.8
+    assert shares[1] < 0.4

@@ -1,6 +1,5 @@
 """`landslip grade`: four hazard levels for mines and other sites, and a map of them."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,22 +10,18 @@ import shapely
 from landslip import legend
 from landslip.commands.common import Place, Result, record, writing
 from landslip.errors import InputError
-from landslip.inputs.sites import Graded, read_sites
-from landslip.models.encoding import plain_encoding
-from landslip.models.grading import LEVELS, BootstrapGrader, median_level
+from landslip.inputs.sites import read_sites
+from landslip.models.grading import LEVELS, median_level
 from landslip.parallel import spread
-from landslip.sample import Sample
-from landslip.scoring.scorers import Step, chain, score
+from landslip.scoring.scorers import Step, score
 from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import json_ready
-from landslip.study import Study, load_study
+from landslip.study import load_study
 from landslip.study.loading import StudyLike
 from landslip.units.cells import Cells
 from landslip.units.opening import Inputs
 from landslip.units.products import Product
-from landslip.validation.measures import roc_auc
-from landslip.validation.ordinal import ranked_probability_score, skill
-from landslip.validation.splits import random_folds, spatial_blocks
+from landslip.validation.grading import Grading, validate_grading
 
 FEWEST_SITES = 20
 CLASSES = legend.susceptibility_classes(LEVELS)
@@ -36,57 +31,11 @@ PRODUCTS = (
 )
 
 
-@dataclass(frozen=True)
-class _Grading:
-    study: Study
-    sample: Sample  # the sites stand where landslides usually do
-    levels: np.ndarray
-
-    def fit(self, shown: np.ndarray) -> Step:
-        assert self.study.sites
-        X, sites = self.sample.X[self.sample.landslides[shown]], self.study.sites
-        encoding = plain_encoding(X, self.sample.columns, range(X.shape[1]))
-        return chain(
-            encoding, BootstrapGrader.fit(encoding(X), self.levels[shown], sites.model, sites.refits, self.study.seed)
-        )
-
-    def held_out(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The forecast for the held-out sites, and the reference: the other sites' frequencies."""
-        frequencies = np.bincount(self.levels[~held], minlength=LEVELS) / (~held).sum()
-        return self.fit(~held)(self.sample.X[self.sample.landslides[held]]), frequencies
-
-
 def _grade_piece(read: Any, scorer: Step, piece: Any) -> tuple[np.ndarray, list[np.ndarray]]:
     batch = read(piece)
     probabilities = score(scorer, batch.X)
     level = median_level(probabilities)
     return batch.place, [level + 1, probabilities[np.arange(len(level)), level]]
-
-
-def _validate(grading: _Grading) -> tuple[np.ndarray, dict[str, Any]]:
-    sample, levels, settings = grading.sample, grading.levels, grading.study.validation
-    if settings.scheme not in ("spatial", "random"):
-        raise InputError(f"Graded hazard takes spatial or random validation, not {settings.scheme}.")
-    fold = (
-        spatial_blocks(sample, settings.folds)
-        if settings.scheme == "spatial"
-        else random_folds(sample, settings.folds, grading.study.seed)
-    )
-    masks = [fold[sample.landslides] == number for number in np.unique(fold[sample.landslides])]
-    forecast, reference, by_fold = np.zeros((len(levels), LEVELS)), np.zeros((len(levels), LEVELS)), []
-    for found, held in zip(spread(grading.held_out, masks, "Validating"), masks):
-        forecast[held], reference[held] = found
-        by_fold.append(ranked_probability_score(forecast[held], levels[held]))
-    rps, rps_reference = (ranked_probability_score(each, levels) for each in (forecast, reference))
-    return forecast, {
-        "validation_scheme": settings.scheme,
-        "rps": rps,
-        "rps_sd": np.std(by_fold, ddof=1),
-        "rps_reference": rps_reference,
-        "rpss": skill(rps, rps_reference),
-        "accuracy": np.mean(median_level(forecast) == levels),
-        "roc_auc_by_level": [roc_auc(forecast[levels == n, n], forecast[levels != n, n]) for n in range(LEVELS)],
-    }
 
 
 def grade(study: StudyLike, out: Place, **overrides: Any) -> Result:
@@ -97,13 +46,12 @@ def grade(study: StudyLike, out: Place, **overrides: Any) -> Result:
     inputs = Inputs(study, labelled=study.sites.level is None)
     log, stack = inputs.log, inputs.stack()
     log.raise_problems()
-    sites: Graded = read_sites(study.sites, stack.grid, inputs.landslides, log)
-    with writing(
-        study, log, out, "grade", ["sites.gpkg", "grading.json", *(each.raster for each in PRODUCTS)]
-    ) as outputs:
+    sites = read_sites(study.sites, stack.grid, inputs.landslides, log)
+    names = ["sites.gpkg", "grading.json", *(product.raster for product in PRODUCTS)]
+    with writing(study, log, out, "grade", names) as outputs:
         cells = Cells(stack, sites.places, 1000, study.seed, log, spread, "sites")
         sample = cells.sample()
-        cells.coverage.review(cells.columns, log)
+        cells.coverage.review(cells.columns, log, marked=False)
         log.raise_problems()
         usable = np.isin(stack.grid.cell_at(sites.places.x, sites.places.y), sample.unit)
         levels = sites.levels[usable]
@@ -112,8 +60,8 @@ def grade(study: StudyLike, out: Place, **overrides: Any) -> Result:
                 f"{len(levels)} sites in {len(set(levels))} levels are usable; at least {FEWEST_SITES} in two "
                 f"are needed."
             )
-        grading = _Grading(study, sample, levels)
-        forecast, metrics = _validate(grading)
+        grading = Grading(study, sample, levels)
+        forecast, metrics = validate_grading(grading)
         scorer = grading.fit(np.ones(len(levels), bool))
         cells.write(
             outputs, PRODUCTS, spread(partial(_grade_piece, cells.reader(), scorer), cells.pieces(), "Grading the map")

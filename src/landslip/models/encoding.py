@@ -8,7 +8,7 @@ import numpy as np
 
 from landslip.breaks import class_breaks
 from landslip.columns import Column
-from landslip.scoring.encoders import Circle, Encoding, Filled, OneHot, Part, Weighted
+from landslip.scoring.encoders import Circle, Encoding, Filled, Hold, OneHot, Part, Weighted
 
 SECTORS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 EMPTY_CLASS = 0.5  # the landslides credited to a class that has none, where its weight would be infinite
@@ -111,3 +111,9 @@ def weight_encoding(
             if extent[row] > 0
         ]
     return Encoding(tuple(parts)), table
+
+
+def holding_bias(X: np.ndarray, columns: Sequence[Column], used: Sequence[int]) -> list[Hold]:
+    """The map shows every place as if it were as well surveyed as the typical one of the rows `X`."""
+    held = tuple(index for index in used if columns[index].bias)
+    return [Hold(held, tuple(typical(X[:, index], columns[index].kind) for index in held))] if held else []

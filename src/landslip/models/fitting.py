@@ -10,12 +10,12 @@ from landslip.blas import one_blas_thread
 from landslip.errors import InputError, require_choice
 from landslip.models import screening
 from landslip.models.bivariate import summed
-from landslip.models.encoding import plain_encoding, typical, weight_encoding
+from landslip.models.encoding import holding_bias, plain_encoding, weight_encoding
 from landslip.models.fitted import Fitted
 from landslip.models.samplers import Ground, Request, choose_negatives
 from landslip.models.two_class import TwoClass
 from landslip.sample import Sample
-from landslip.scoring.encoders import Encoding, Hold
+from landslip.scoring.encoders import Encoding
 from landslip.scoring.scorers import Chain, Link, Step, chain
 from landslip.study.schema import Method, Screening
 
@@ -77,20 +77,14 @@ def _columns_for(method: Method, sample: Sample, rule: Screening, seed: int) -> 
     ], dropped
 
 
-def _hold(sample: Sample, used: list[int]) -> list[Step]:
-    """The map shows every place as if it were as well surveyed as the typical landslide."""
-    held = tuple(index for index in used if sample.columns[index].bias)
-    values = tuple(typical(sample.X[sample.landslides, index], sample.columns[index].kind) for index in held)
-    return [Hold(held, values)] if held else []
-
-
 def _preparation(method: Method, sample: Sample, used: list[int]) -> tuple[list[Step], list[dict]]:
     """The steps from raw factors to what the model takes, and the class weights among them."""
     weighting = method.name if method.family == "bivariate" else method.encoding
+    hold = holding_bias(sample.X[sample.landslides], sample.columns, used)
     if weighting == "none":
-        return [*_hold(sample, used), plain_encoding(sample.X, sample.columns, used)], []
+        return [*hold, plain_encoding(sample.X, sample.columns, used)], []
     encoding, table = _weights(sample, used, method, weighting)
-    return [*_hold(sample, used), encoding], table
+    return [*hold, encoding], table
 
 
 def _fit_estimator(estimator: Any, method: Method, sample: Sample, used: list[int], encoding: Step) -> Step:

@@ -6,14 +6,12 @@ from itertools import combinations
 import numpy as np
 
 from landslip.blas import one_blas_thread
-from landslip.draws import seed_from
 from landslip.parallel import on_threads
 from landslip.scoring import converting
-from landslip.scoring.scorers import Network, Standardise, Step
+from landslip.scoring.scorers import Standardise, Step
 
 LEVELS = 4
 NOISE = 0.1  # standard deviations, added to the copies that balance the levels
-EPOCHS, FIRST_RATE, LAST_RATE = 200, 0.01, 0.001
 
 
 def oversampled(rows: np.ndarray, levels: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -37,26 +35,13 @@ class Grader:
         if len(self.levels) == 1:
             return np.full(len(rows), self.levels[0])
         merits = np.column_stack([decider(rows) for decider in self.deciders])
-        if self.pairwise or merits.shape[1] == 1:
+        if self.pairwise:
             votes = np.zeros((len(rows), len(self.levels)))
             for (low, high), above in zip(combinations(range(len(self.levels)), 2), merits.T > 0):
                 votes[:, high] += above
                 votes[:, low] += ~above
             merits = votes
         return self.levels[merits.argmax(axis=1)]
-
-
-def _network(rows: np.ndarray, levels: np.ndarray, random: np.random.Generator) -> Step:
-    from sklearn.neural_network import MLPClassifier
-
-    network = MLPClassifier(
-        (32, 16), solver="sgd", momentum=0.5, learning_rate_init=FIRST_RATE, alpha=0.01,
-        batch_size=min(64, len(rows)), random_state=np.random.RandomState(seed_from(random)),
-    )  # fmt: skip
-    for rate in np.geomspace(FIRST_RATE, LAST_RATE, EPOCHS // 10):
-        network.partial_fit(np.tile(rows, (10, 1)), np.tile(levels, 10), classes=np.unique(levels))
-        network._optimizer.learning_rate = rate  # scikit-learn has no exponential schedule
-    return Network.of(network.coefs_, network.intercepts_)
 
 
 def _svm(rows: np.ndarray, above: np.ndarray) -> Step:
@@ -71,7 +56,9 @@ def fit_grader(rows: np.ndarray, levels: np.ndarray, model: str, random: np.rand
     if len(present) == 1:
         return Grader(present, ())
     if model == "mlp":
-        return Grader(present, (_network(rows, levels, random),))
+        from landslip.models.grade_training import train
+
+        return Grader(present, (train(rows, levels, LEVELS, random),))
     if model == "svm":
         pairs = [(np.isin(levels, pair), pair[1]) for pair in combinations(present, 2)]
         return Grader(present, tuple(_svm(rows[among], levels[among] == high) for among, high in pairs), pairwise=True)
@@ -99,7 +86,10 @@ class BootstrapGrader:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         standard = self.standardise(rows)
-        return sum(np.eye(LEVELS)[grader(standard)] for grader in self.graders) / len(self.graders)  # type: ignore[return-value]
+        votes = np.zeros((LEVELS, len(rows)))
+        for grader in self.graders:
+            votes += grader(standard) == np.arange(LEVELS)[:, None]
+        return votes.T / len(self.graders)
 
 
 def median_level(probabilities: np.ndarray) -> np.ndarray:

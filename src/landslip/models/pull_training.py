@@ -9,11 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from landslip.models.layers import Layers, forward, initial_layers
+
 STEPS_AN_EPOCH = 7
 PAPER_BATCH = 350_000  # the sum over the unlabelled rows is scaled to this many
 MOST_ANCHORS = 512
-
-Layers = list[tuple[Any, Any]]
 
 
 def pull_loss(anchors: Any, present: Any, unlabelled: Any, scale: float) -> Any:
@@ -26,9 +26,7 @@ def pull_loss(anchors: Any, present: Any, unlabelled: Any, scale: float) -> Any:
 
 
 def _encode(layers: Layers, rows: Any, kept: Any) -> Any:
-    for weights, bias in layers[:-1]:
-        rows = jax.nn.relu(rows @ weights + bias)
-    dropped_out = (rows @ layers[-1][0] + layers[-1][1]) * kept  # unit length undoes dropout's usual doubling
+    dropped_out = forward(layers, rows) * kept  # unit length undoes dropout's usual doubling
     return dropped_out * jax.lax.rsqrt((dropped_out**2).sum(axis=1, keepdims=True) + 1e-12)
 
 
@@ -46,23 +44,13 @@ def _epoch(layers: Layers, state: Any, rows: Any, kept: Any, present: Any, learn
     return jax.lax.scan(step, (layers, state), (rows, kept))[0]
 
 
-def _initial_layers(factors: int, random: np.random.Generator) -> Layers:
-    widths = [factors, 2 * factors, 4 * factors, 2 * factors, 2 * factors]
-    return [
-        tuple(
-            (random.uniform(-1, 1, shape) / np.sqrt(inputs)).astype(np.float32)
-            for shape in ((inputs, outputs), outputs)
-        )  # type: ignore[misc]
-        for inputs, outputs in zip(widths, widths[1:])  # noqa: RUF007
-    ]
-
-
 def train(
     positives: np.ndarray, unlabelled: np.ndarray, epochs: int, batch: int, learning_rate: float, seed: int
 ) -> Iterator[Layers]:
     """Yield the encoder after each epoch."""
     random = np.random.default_rng(seed)
-    layers = _initial_layers(positives.shape[1], random)
+    widths = [positives.shape[1] * times for times in (1, 2, 4, 2, 2)]
+    layers = initial_layers(widths, lambda inputs, _: inputs**-0.5, random)
     state = optax.adam(learning_rate).init(layers)
     count = min(len(positives), MOST_ANCHORS)
     padded = -(-count // 128) * 128  # few shapes, so few compilations

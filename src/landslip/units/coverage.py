@@ -50,8 +50,10 @@ class Coverage:
         """An angle has none: where it is missing, the ground is flat."""
         return [index for index, column in enumerate(columns) if self.missing[index] > 0 and column.kind != "angle"]
 
-    def review(self, columns: Sequence[Column], log: InputLog, landslides: np.ndarray | None = None) -> None:
-        """`landslides` holds the factors at each one, if there is an inventory."""
+    def review(
+        self, columns: Sequence[Column], log: InputLog, landslides: np.ndarray | None = None, marked: bool = True
+    ) -> None:
+        """`landslides` holds the factors at each one, if there is an inventory. `marked` says if the map shows gaps."""
         for index, column in enumerate(columns):
             levels = self.levels[index]
             if len(levels) > limits.CLASS_LEVELS or (levels % 1 != 0).sum() > 30:
@@ -68,7 +70,8 @@ class Coverage:
                 log.problem(f"'{name}' has no value anywhere in the area.")
             elif not columns[index].family:
                 lost = "" if landslides is None else f" and at {np.isnan(landslides[:, index]).sum():,} landslides"
+                shown = ", and the applicability result marks that ground" if marked else ""
                 log.note(
-                    f"'{name}' has no value on {100 * share:.2g}% of the area{lost}. A typical value stands in "
-                    "there, and the applicability result marks that ground."
+                    f"'{name}' has no value on {100 * share:.2g}% of the area{lost}. "
+                    f"A typical value stands in there{shown}."
                 )
