@@ -216,3 +216,13 @@ def test_example_with_no_network_says_so(tmp_path):
     with socket.socket() as ours, pytest.raises(InputError, match="needs a network connection"):
         ours.bind(("127.0.0.1", 0))
         landslip.example("ecuador", tmp_path, source=f"http://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_init_joins_tiles_across_the_equator_and_leaves_no_file_out(site, monkeypatch):
+    for name in ("srtm_N00E010.tif", "srtm_S01E010.tif", "srtm_S01W001.tif"):
+        site.raster(name, site.z)
+    with monkeypatch.context() as patch, pytest.raises(landslip.InputError, match="3 data files; the limit is 2"):
+        patch.setattr("landslip.limits.FOLDER_FILES", 2)
+        landslip.init(site.folder)
+    study = landslip.load_study(landslip.init(site.folder).metrics["study"])
+    assert (len(study.dem.path), study.factors) == (3, {})

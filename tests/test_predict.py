@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from builders import BARE, SHAPE, box, centres, hills, light, read, transform
 from scipy.spatial.distance import cdist
@@ -163,3 +164,13 @@ def test_a_users_own_class_is_opened_only_when_trusted(site):
     model = landslip.load_model(site.out, trusted=["test_predict.Homemade"])
     landslip.predict(model, site.study(), site.folder / "again")
     np.testing.assert_array_equal(read(site.folder / "again/susceptibility.tif"), read(site.out / "susceptibility.tif"))
+
+
+def test_a_place_far_from_every_row_of_a_table_is_not_explained_by_the_nearest(site):
+    x, y, slope = np.random.default_rng(0).uniform(1000, 2000, (3, 300))
+    pd.DataFrame({"x": x, "y": y, "steep": slope, "slid": (slope > 1600) & (x % 2 < 1)}).to_csv(site.folder / "t.csv")
+    study = {"table": {"path": site.folder / "t.csv", "label": "slid"}}
+    landslip.run(study, site.out, model="logistic", **BARE)
+    assert landslip.explain(site.out, study, x[7], y[7]).metrics["effects"][0]["value"] == pytest.approx(slope[7])
+    with pytest.raises(landslip.InputError, match="not in the mapped area"):
+        landslip.explain(site.out, study, 15.1, 45.2)

@@ -227,3 +227,16 @@ def test_a_users_aspect_raster_is_circular_only_if_it_holds_degrees(site):
     for values, kind in ((degrees, "angle"), (np.radians(degrees), "number")):
         _, sample, _ = loaded(site.study(factors={"Aspect": site.raster("facing.tif", values)}))
         assert [column.kind for column in sample.columns if column.name.lower() == "aspect"] == [kind]
+
+
+def test_dem_tiles_on_different_lattices_give_one_map_whatever_the_tile_size(site):
+    site.raster("tile_a.tif", site.z[:, :60])
+    site.raster("tile_b.tif", site.z[:, 55:], crs="+proj=tmerc +lon_0=15.002 +k=0.9996 +x_0=500157 +datum=WGS84",
+                transform=transform(WEST + 55 * SIZE + 3))  # fmt: skip
+    maps = []
+    for tile in (512, 23):
+        with landslip.computing(tile=tile):
+            landslip.run(site.study(dem=str(site.folder / "tile_*.tif")), site.out, **BARE)
+        maps.append(read(site.out / "susceptibility.tif"))
+    np.testing.assert_array_equal(*maps)
+    assert np.isfinite(maps[0]).sum() == pytest.approx(site.z.size, rel=0.02)

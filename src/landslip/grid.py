@@ -47,6 +47,11 @@ class Window(NamedTuple):
         row, col = self.row - outer.row, self.col - outer.col
         return slice(row, row + self.height), slice(col, col + self.width)
 
+    def holds(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        return (
+            (rows >= self.row) & (rows < self.row + self.height) & (cols >= self.col) & (cols < self.col + self.width)
+        )
+
     def blank(self) -> np.ndarray:
         return np.full(self.shape, np.nan, np.float32)
 
@@ -118,8 +123,7 @@ class Grid:
     def cell_at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The number of each point's cell, counted along rows; -1 off the grid."""
         rows, cols = np.floor(self.position(x, y))
-        on_grid = (rows >= 0) & (rows < self.height) & (cols >= 0) & (cols < self.width)
-        return np.where(on_grid, rows * self.width + cols, -1).astype(np.int64)
+        return np.where(self.whole.holds(rows, cols), rows * self.width + cols, -1).astype(np.int64)
 
     def centres(self, rows: np.ndarray, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.west + (cols + 0.5) * self.cell_width, self.north - (rows + 0.5) * self.cell_height

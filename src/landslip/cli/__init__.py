@@ -1,27 +1,18 @@
 """The command line. It parses arguments and prints results; `landslip.commands` does the work."""
 
+import atexit
+import gc
 import sys
-import warnings
-from typing import Any
 
 from landslip.errors import LandslipError
-
-
-def _hide_thread_noise() -> None:
-    """scikit-learn resets the warning filters as it fits. On threads it then warns of that, past any filter."""
-    show = warnings.showwarning
-
-    def shown_unless_noise(message: Warning | str, *where: Any) -> None:
-        if "sklearn.utils.parallel.delayed" not in str(message):
-            show(message, *where)
-
-    warnings.showwarning = shown_unless_noise  # type: ignore[assignment]
 
 
 def main() -> None:
     from landslip.cli.app import app
 
-    _hide_thread_noise()
+    # The libraries make a million lasting objects as they load. Searching those for garbage slows the start and exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="landslip")
     except LandslipError as error:

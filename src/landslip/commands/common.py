@@ -3,6 +3,7 @@
 import os
 import platform
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -54,10 +55,23 @@ def record(study: Study, log: InputLog) -> dict[str, Any]:
 
 
 @contextmanager
+def _steady_warnings() -> Iterator[None]:
+    """scikit-learn empties the warning filters as it fits. On threads it may leave them so, and then warns of that."""
+
+    def shown_unless_noise(message: Warning | str, *where: Any) -> None:
+        if "sklearn.utils.parallel.delayed" not in str(message):
+            show(message, *where)
+
+    with warnings.catch_warnings():
+        show, warnings.showwarning = warnings.showwarning, shown_unless_noise  # type: ignore[assignment]
+        yield
+
+
+@contextmanager
 def writing(study: Study, log: InputLog, out: Place, job: str, names: Iterable[str]) -> Iterator[Outputs]:
     """Refuse bad input and an unsafe folder before any slow work, then publish what the block writes."""
     log.raise_problems()
-    with publishing(out, job) as outputs:
+    with _steady_warnings(), publishing(out, job) as outputs:
         outputs.claim(names, [*log.all_files, *([study.file] if study.file else [])])
         yield outputs
 

@@ -91,6 +91,7 @@ class Hydrology:
         self.stream_area = stream_area or (STREAM_CELLS - 0.5) * grid.cell_size**2
         self._key = (dem_key, self.stream_area)
         self._routed: tuple[Flow, np.ndarray] | None = None
+        self._whole: set[str] = set()  # checking a layer reads all of it
 
     def _layer(self, name: str) -> CachedLayer:
         return CachedLayer.at(fingerprint(self.grid.identity, self._key, name), self.grid.whole)
@@ -110,16 +111,19 @@ class Hydrology:
         return {f"stream_height_{cells}": height, f"flow_length_{cells}": length}
 
     def _stored(self, name: str) -> CachedLayer:
-        if not self._layer(name).is_whole():
+        if name not in self._whole and not self._layer(name).is_whole():
             with progress.step("Routing flow"):
                 for key, values in self._compute(name).items():
                     assert self._routed is not None
                     flow, whole = self._routed[0], self.grid.whole
                     bands = (band.within(whole) for band in whole.split(256, whole.width))
                     self._layer(key).write(np.where(flow.void[at], np.nan, flow.on_grid(values)[at]) for at in bands)
+        self._whole.add(name)
         return self._layer(name)
 
     def _stream_distance(self) -> CachedLayer:
+        if (layer := self._layer("stream_distance")).is_whole():
+            return layer
         streams, bands = self._stored("streams"), self.grid.whole.split(256, self.grid.width)
         cells = np.concatenate([self.grid.cell_numbers(band)[streams.read(band) == 1] for band in bands])
         points = np.column_stack(self.grid.metres(*self.grid.centres(*np.divmod(cells, self.grid.width))))

@@ -1,6 +1,6 @@
 """All of a study's layers on one grid, read a window at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,14 @@ from landslip.columns import Column
 from landslip.factors.sources import Source
 from landslip.grid import Field, Grid, Window
 from landslip.parallel import resources
+
+
+@dataclass(frozen=True)
+class _Zeros:
+    columns: tuple[Column, ...]
+
+    def read(self, window: Window) -> list[np.ndarray]:
+        return [np.zeros(window.shape, np.float32)] * len(self.columns)
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,14 @@ class Stack:
     @property
     def columns(self) -> tuple[Column, ...]:
         return tuple(column for source in self.sources for column in source.columns)
+
+    def without_views(self) -> "Stack":
+        """Zeros stand in for a factor's other scales, which are slow to compute and add no gap of their own."""
+        sources = (
+            _Zeros(source.columns) if all(column.family for column in source.columns) else source
+            for source in self.sources
+        )
+        return replace(self, sources=tuple(sources))
 
     def tiles(self) -> list[Window]:
         return self.grid.whole.split(resources().tile, resources().tile)

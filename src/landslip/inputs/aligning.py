@@ -73,12 +73,16 @@ def aligned(source: Field, source_grid: Grid, grid: Grid, discrete: bool = False
 
 @dataclass(frozen=True)
 class Mosaic:
-    parts: tuple[Field, ...]
+    parts: tuple[
+        tuple[Field, Window], ...
+    ]  # each with the cells that it can reach; where two have a value, the first counts
 
     def read(self, window: Window) -> np.ndarray:
-        values = self.parts[0].read(window)
-        for part in self.parts[1:]:
-            np.copyto(values, part.read(window), where=np.isnan(values))
+        values = window.blank()
+        for part, extent in self.parts:
+            if shared := window.overlap(extent):
+                target = values[shared.within(window)]
+                np.copyto(target, part.read(shared), where=np.isnan(target))
         return values
 
 
@@ -92,7 +96,8 @@ def mosaic(files: list[RasterFile], discrete: bool = False) -> tuple[Field, Grid
     extents = np.array([placement.moved_bounds(file.grid.bounds, file.grid.crs, first.crs) for file in files])
     (west, south), (east, north) = extents[:, :2].min(axis=0), extents[:, 2:].max(axis=0)
     grid = first.part(first.window_over((west, south, east, north)))
-    return Mosaic(tuple(aligned(file, file.grid, grid, discrete) for file in files)), grid
+    parts = (aligned(file, file.grid, grid, discrete) for file in files)
+    return Mosaic(tuple(zip(parts, (grid.window_over(extent).padded(1) for extent in extents)))), grid
 
 
 def placed(own: Grid, grid: Grid, key: str, log: InputLog) -> Grid:
@@ -105,6 +110,12 @@ def placed(own: Grid, grid: Grid, key: str, log: InputLog) -> Grid:
     raise placement.misplaced(key, own.bounds, own.crs, grid)
 
 
+def _is_resampled(field: Field) -> bool:
+    if isinstance(field, Mosaic):
+        return any(_is_resampled(part) for part, _ in field.parts)
+    return _is_resampled(field.source) if isinstance(field, Shifted) else isinstance(field, Warped)
+
+
 def quick_to_read(field: Field, files: list[RasterFile]) -> bool:
-    """Whether reading a tile costs too little to be worth caching."""
-    return not isinstance(field, Warped) and all(file.tiled for file in files)
+    """Whether reading a tile costs too little to be worth caching, and gives the same values in any tiling."""
+    return not _is_resampled(field) and all(file.tiled for file in files)

@@ -58,10 +58,8 @@ class _Survey:
         batch, grid = read_batch(self.stack, window), self.stack.grid
         pooled = batch.surveyed & (_lottery(batch.unit, self.seed) < self.chance)
         rows, cols = np.divmod(self.landslide_cells, grid.width)
-        rows, cols = rows - window.row, cols - window.col
-        here = (rows >= 0) & (rows < window.height) & (cols >= 0) & (cols < window.width)
-        slid = np.zeros(window.shape, bool)
-        slid[rows[here], cols[here]] = True
+        here, slid = window.holds(rows, cols), np.zeros(window.shape, bool)
+        slid[rows[here] - window.row, cols[here] - window.col] = True
         taken = np.flatnonzero(pooled | (slid[batch.place] & batch.surveyed))
         at = np.flatnonzero(batch.place)[taken]
         slope = outline = np.full(len(taken), np.nan, np.float32)
@@ -111,7 +109,10 @@ class Cells:
             outlines = Burned.of(landslides.shapes, stack.grid, np.arange(len(cells)))
             self._chance = min(1.0, max(pool, 3 * len(cells)) / surveyed)
         self._cells = cells
-        parts = list(spread(_Survey(stack, cells, outlines, self._chance, seed), stack.tiles(), "Reading the factors"))
+        survey = _Survey(
+            stack if landslides is not None else stack.without_views(), cells, outlines, self._chance, seed
+        )
+        parts = list(spread(survey, stack.tiles(), "Reading the factors"))
         self.coverage: Coverage = reduce(add, (part["coverage"] for part in parts))
         order = np.argsort(np.concatenate([part["rows"]["unit"] for part in parts]))
         self._rows = {key: np.concatenate([part["rows"][key] for part in parts])[order] for key in parts[0]["rows"]}
@@ -119,9 +120,10 @@ class Cells:
     def sample(self) -> Sample:
         assert self._landslides is not None
         rows, grid = self._rows, self.stack.grid
-        usable = np.isin(self._cells, rows["unit"])
+        row_of = np.searchsorted(rows["unit"], self._cells)
+        usable = np.append(rows["unit"], -2)[row_of] == self._cells
         landslides = self._landslides.keeping(usable, "outside the mapped or surveyed area", self._log, self._key)
-        row_of = np.where(usable, np.searchsorted(rows["unit"], self._cells), -1)
+        row_of[~usable] = -1
         owner = np.append(row_of, -1)[np.nan_to_num(rows["outline"], nan=-1).astype(int)]
         owner[row_of[usable]] = -1
         xy = np.column_stack(grid.metres(*grid.centres(*np.divmod(rows["unit"], grid.width))))

@@ -101,7 +101,7 @@ class Listed:
     def factors_at(self, x: float, y: float) -> np.ndarray:
         if self.shapes is not None:
             return self.X[shapely.intersects_xy(self.shapes, x, y) & self.mapped][:1]
-        if self.points is None:
+        if self.points is None or self.grid is None or self.grid.cell_at(np.array(x), np.array(y)) < 0:
             return self.X[:0]
         return self.X[[np.argmin(((self.points - [x, y]) ** 2).sum(axis=1))]]
 

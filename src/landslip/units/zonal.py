@@ -42,8 +42,9 @@ class _Summing:
         area, labels, grid = self.stack.area(window), self.labels.read(window), self.stack.grid
         cells = grid.cell_numbers(window)[area]
         rows = np.flatnonzero(np.isfinite(labels[area]))
-        small = np.flatnonzero(np.isin(self.centres, cells))
-        zones, zone = np.unique(np.append(labels[area][rows], small).astype(np.int64), return_inverse=True)
+        small = np.flatnonzero(window.holds(*np.divmod(self.centres, grid.width)))
+        small = small[np.isin(self.centres[small], cells, kind="table")]
+        zone, zones = pd.factorize(np.append(labels[area][rows], small).astype(np.int64))
         rows = np.append(rows, np.searchsorted(cells, self.centres[small]))
         weight = np.arange(len(rows)) < len(rows) - len(small)
         # A zone's inner point goes into a second slot, which is read only if the first stays empty.
