@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 import numpy as np
 from markupsafe import Markup
+from PIL import Image
 
 from landslip import legend, mapping, wording
 from landslip.report import figures, maps
@@ -62,10 +63,10 @@ def _maps(
         view, classes, shares, points, f"Landslide susceptibility: {study.heading}", caption
     )
     figure.savefig(outputs.path("map.png"), dpi=300, pil_kwargs={"compress_level": 2})
-    figure.set_layout_engine("none")  # it has settled
     figure.savefig(outputs.path("map.pdf"), dpi=220, metadata={"CreationDate": None})
     preview = io.BytesIO()
-    figure.savefig(preview, format="jpeg", dpi=170, pil_kwargs={"quality": 88})
+    with Image.open(outputs.path("map.png")) as picture:
+        picture.convert("RGB").reduce(2).save(preview, "jpeg", quality=88)
     return {
         "picture": figures.data_address(preview.getvalue(), "jpeg"),
         "web_map": web_map(view, classes, points),
