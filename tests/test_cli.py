@@ -226,3 +226,12 @@ def test_init_joins_tiles_across_the_equator_and_leaves_no_file_out(site, monkey
         landslip.init(site.folder)
     study = landslip.load_study(landslip.init(site.folder).metrics["study"])
     assert (len(study.dem.path), study.factors) == (3, {})
+
+
+def test_a_folder_stands_for_its_study_and_the_held_out_ratio_can_be_checked_on_screen(site):
+    assert "landslip init" in cli("check", site.folder).stderr
+    site.study_file()
+    assert landslip.load_study(site.folder).heading == site.folder.name
+    lines = cli("run", site.folder, "--out", site.out, "--no-report").stdout.splitlines()
+    *_, area, landslides, ratio = next(line for line in lines if "very high" in line).replace("%", "").split()
+    assert float(landslides) / float(area) == pytest.approx(float(ratio), rel=0.02)

@@ -19,7 +19,7 @@ def _choice(choices: Any, what: str) -> Any:
     return Option(metavar="NAME", help=f"{what}: {', '.join(choices)}.")
 
 
-StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study file (TOML).")]
+StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study file, or a folder with a study.toml.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A run's folder, or its model.landslip.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Model = Annotated[str | None, _choice(names.MODELS, "The model")]
@@ -65,7 +65,7 @@ def demo(out: Out = Path("landslip-demo"), model: Model = None) -> None:
     """Map simulated landslides on a real DEM. It needs no files."""
     with _working():
         result = landslip.demo(out, model=model)
-    printing.run(landslip.load_study(out / "study" / "study.toml"), result)
+    printing.run(landslip.load_study(out / "study"), result)
 
 
 @app.command()
@@ -219,7 +219,10 @@ def predict(
 
 @app.command(context_settings={"ignore_unknown_options": True})  # so that -84.2 is a coordinate
 def explain(model: ModelFile, study: StudyFile, x: float, y: float) -> None:
-    """List what raises or lowers the score at X Y, in the map's CRS."""
+    """List what raises or lowers the score at one place.
+
+    X and Y are in the map's CRS.
+    """
     with _working():
         result = landslip.explain(model, study, x, y)
     printing.explain(result)

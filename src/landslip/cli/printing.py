@@ -8,8 +8,9 @@ CLASS_COLUMNS = {
     "name": ("Class", ""),
     "from": ("From", ".3g"),
     "area_share": ("Area", ".1%"),
-    "held_out_landslide_share": ("Held-out landslides", ".1%"),
-    "held_out_frequency_ratio": ("Held-out ratio", ".2f"),
+    "held_out_area_share": ("Held out: area", ".1%"),
+    "held_out_landslide_share": ("landslides", ".1%"),
+    "held_out_frequency_ratio": ("ratio", ".2f"),
 }
 
 

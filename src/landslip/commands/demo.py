@@ -14,6 +14,7 @@ from landslip.grid import Grid
 from landslip.storage.geotiff import writing_raster
 from landslip.storage.outputs import publishing
 from landslip.storage.spreadsheet import write_csv
+from landslip.study.schema import STUDY_FILE
 
 LANDSLIDES = 300
 STUDY = """\
@@ -64,5 +65,5 @@ def demo(out: Place = "landslip-demo", **options: Any) -> Result:
         write_csv(
             pd.DataFrame({"longitude": longitude, "latitude": latitude}), outputs.path("simulated_landslides.csv")
         )
-        outputs.path("study.toml").write_text(STUDY, encoding="utf-8")
-    return run(outputs.folder / "study.toml", out, **options)
+        outputs.path(STUDY_FILE).write_text(STUDY, encoding="utf-8")
+    return run(outputs.folder / STUDY_FILE, out, **options)

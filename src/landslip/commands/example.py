@@ -15,6 +15,7 @@ from landslip.commands.common import Place, Result
 from landslip.errors import InputError, require_choice
 from landslip.storage.geopackage import write_features
 from landslip.storage.outputs import Outputs, publishing
+from landslip.study.schema import STUDY_FILE
 
 SOURCE = "https://raw.githubusercontent.com/Nowosad/spDataLarge/4c2d08a97a0acea98a17ceb168df048df4bf00f2"
 SHA256 = {
@@ -80,5 +81,5 @@ def example(name: str = "ecuador", out: Place | None = None, *, source: str = SO
         for file, content in files.items():
             outputs.path(file).write_bytes(content)
         _convert(outputs)
-        outputs.path("study.toml").write_text(STUDY, encoding="utf-8")
-    return Result(outputs.folder, {"study": str(outputs.folder / "study.toml")}, [])
+        outputs.path(STUDY_FILE).write_text(STUDY, encoding="utf-8")
+    return Result(outputs.folder, {"study": str(outputs.folder / STUDY_FILE)}, [])

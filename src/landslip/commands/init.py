@@ -12,6 +12,7 @@ from landslip.errors import InputError, OutputError
 from landslip.inputs import values
 from landslip.inputs.discovery import Find, discover
 from landslip.inputs.inventory import label_candidates
+from landslip.study.schema import STUDY_FILE
 
 DEM_NAME = re.compile(r"(?<![a-z])(dem|dtm|dsm|alt)(?![a-z])|elev|height|srtm|aw3d|alos|aster|\.hgt$", re.IGNORECASE)
 INVENTORY_NAME = re.compile(r"slide|inventor|scar|failure|source|^lsl?\b", re.IGNORECASE)
@@ -141,10 +142,12 @@ def init(folder: Place) -> Result:
     finds, notes = discover(folder)
     if not finds:
         raise InputError("\n- ".join([f"{folder} holds no raster, vector file or table that can be read.", *notes]))
-    target = folder / "study.toml"
+    target = folder / STUDY_FILE
     try:
         with target.open("x", encoding="utf-8") as file:
             file.write("\n\n".join([HEAD, *_sections(finds), *(f"# {note}" for note in notes)]) + "\n")
+    except FileExistsError:
+        raise OutputError(f"{target} is already there. Edit it, or move it to start again.") from None
     except OSError as error:
         raise OutputError(f"Cannot write {target}: {error.strerror}.") from None
     return Result(folder, {"study": str(target)}, notes)

@@ -11,7 +11,7 @@ from landslip import mapping
 from landslip.commands.common import RECORD_FILE, Place, Result, checkpoints_for, record, writing
 from landslip.errors import InputError, listing
 from landslip.evidence.importance import contributions
-from landslip.grid import describe_bounds
+from landslip.grid import describe_bounds, describe_crs
 from landslip.models.fitted import Fitted, MapScores
 from landslip.parallel import computing, spread
 from landslip.saved_model import MODEL_FILE, Matching, Model, load_model
@@ -95,7 +95,12 @@ def explain(model: Model | Place, study: StudyLike, x: float, y: float) -> Resul
     units = inputs.units(spread, model.columns)
     matching, found = _matched(model, units, inputs), units.factors_at(x, y)
     if not len(found):
-        extent = f"It spans {describe_bounds(units.grid.bounds)}." if units.grid else "It has no coordinates."
+        grid = units.grid
+        extent = (
+            f"It spans {describe_bounds(grid.bounds)} in {describe_crs(grid.crs)}."
+            if grid
+            else "It has no coordinates."
+        )
         raise InputError(f"The place x = {x:.10g}, y = {y:.10g} is not in the mapped area. {extent}")
     row = matching(found)[0]
     average, effects = contributions(model.scorer, row, model.background, list(model.groups.values()))

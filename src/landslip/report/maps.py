@@ -65,7 +65,7 @@ def _map(grid: Grid, image: np.ndarray, keys: list[Any], points: np.ndarray | No
     west, south, east, north = grid.bounds
     across, up = metres_a_unit(grid)
     tallness = (north - south) * up / ((east - west) * across)
-    figure = Figure(figsize=(7.5, float(np.clip(6.7 * tallness, 1.5, 7.8)) + 1.5), layout="none")
+    figure = Figure(figsize=(7.5, float(np.clip(6.7 * tallness, 1.5, 7.8)) + 1.5))
     axes = figure.subplots()
     axes.imshow(image, extent=(west, east, south, north), aspect=up / across, interpolation="antialiased")
     if points is not None:
@@ -103,7 +103,8 @@ def _map(grid: Grid, image: np.ndarray, keys: list[Any], points: np.ndarray | No
     _north_arrow(axes, grid)
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
     # Laid out now, or each file that is saved would draw the image twice.
-    ConstrainedLayoutEngine(compress=True).execute(figure)
+    ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08, compress=True).execute(figure)
+    figure.set_layout_engine("none")
     return figure
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from landslip.errors import InputError, suggestion
-from landslip.study.schema import Method, Study
+from landslip.study.schema import STUDY_FILE, Method, Study
 
 StudyLike = Study | Mapping[str, Any] | str | os.PathLike
 SectionType = TypeVar("SectionType", bound=BaseModel)
@@ -54,11 +54,13 @@ def load_study(
 
 
 def _read(path: Path) -> Study:
+    path = path / STUDY_FILE if path.is_dir() else path
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         nearby = [file.name for file in path.parent.glob("*.toml")]
-        raise InputError(f"There is no study file {path}. {suggestion(path.name, nearby)}") from None
+        advice = suggestion(path.name, nearby) or "`landslip init FOLDER` writes one."
+        raise InputError(f"There is no study file {path}. {advice}") from None
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:

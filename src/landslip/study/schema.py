@@ -24,6 +24,7 @@ from landslip.study.layers import (
 )
 
 FORMAT = 1
+STUDY_FILE = "study.toml"  # the one that a folder stands for
 
 
 def _one_of(what: str, choices: Any) -> AfterValidator:
@@ -193,7 +194,9 @@ class Study(Section):
 
     @property
     def heading(self) -> str:
-        return self.title or (self._file.stem if self._file else "study")
+        if self.title or self._file is None:
+            return self.title or "study"
+        return self._file.parent.name if self._file.name == STUDY_FILE else self._file.stem
 
     def settings(self) -> dict[str, Any]:
         """Every setting as plain data, for the run's record."""
