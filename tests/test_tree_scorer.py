@@ -107,8 +107,10 @@ def landslides_first(seed, rounded):
 @pytest.mark.parametrize("seed", range(6))
 def test_every_gini_split_is_as_good_as_scikit_learns(seed):
     X, y = landslides_first(seed, seed % 2)
+    if seed > 1:  # classes, a constant, and zeros of both signs
+        X = np.column_stack([X[:, 0] > 0, X[:, 1] > 1, X[:, 0] * 0, X[:, 1:]])
     columns = np.ascontiguousarray(X.T)
-    feature, threshold, left, value, fitted = grow_gini(columns, columns.argsort(axis=1).astype("u4"), y.sum(), seed)
+    feature, threshold, left, value, fitted = grow_gini(columns, y.sum(), seed)
 
     def impurity(labels, goes_left):
         return sum(len(side) * side.mean() * (1 - side.mean()) for side in (labels[goes_left], labels[~goes_left]))

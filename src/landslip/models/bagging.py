@@ -56,10 +56,6 @@ def negatives_a_tree(landslides: int, unlabelled: int) -> int:
     return max(1, min(landslides, 2 * unlabelled // 3))
 
 
-def _grow(columns: np.ndarray, positives: int, seed: int) -> tuple:
-    return grow_gini(columns, np.argsort(columns, axis=1).astype(np.uint32), positives, seed)
-
-
 class PUBagging(Estimator):
     """Fully grown Gini trees, each on all the landslides and as many freshly drawn unlabelled rows.
 
@@ -82,7 +78,7 @@ class PUBagging(Estimator):
         if shown < landslide.sum():
             self.notes_.append(f"Each tree saw its own random {shown:,} of the landslides.")
         sizes = shown, negatives_a_tree(shown, int((~landslide).sum()))
-        trees, times_drawn, said = bag(X[landslide], X[~landslide], self.n_estimators, sizes, _grow, random)
+        trees, times_drawn, said = bag(X[landslide], X[~landslide], self.n_estimators, sizes, grow_gini, random)
         totals, voters = score(trees, X), np.full(len(X), float(self.n_estimators))
         left_out = times_drawn < self.n_estimators
         rows = np.flatnonzero(~landslide)[left_out]

@@ -8,6 +8,8 @@ import numpy as np
 
 from landslip.jit import inlined, kernel
 
+RUN = 16  # cuts that are ruled out together
+
 
 @inlined
 def _empty_tree(rows: int) -> tuple:
@@ -30,31 +32,67 @@ def _draw_next(factors: np.ndarray, taken: int) -> int:
     return factors[taken]
 
 
+@inlined
+def _beats(best: float, positives_left: int, left: int, positives: int, size: int) -> bool:
+    """Whether `_purity` is above `best`, without its division."""
+    right, positives_right = size - left, positives - positives_left
+    return positives_left * positives_left * right + positives_right * positives_right * left > best * (left * right)
+
+
 @kernel
-def grow_gini(columns: np.ndarray, order: np.ndarray, positives: int, seed: int) -> tuple:
+def _better_cut(values: np.ndarray, ranked: np.ndarray, positives: int, inside: int, best: float) -> tuple:
+    """The purity, rows and landslides on the left of one factor's best cut. No rows, if none beats `best`."""
+    size, seen, best_left, best_inside = len(ranked), 0, 0, 0
+    for start in range(0, size - 1, RUN):
+        end, before = min(start + RUN, size - 1), seen
+        for place in range(np.uint32(start), np.uint32(end)):
+            seen += ranked[np.uint32(place)] < positives
+        found = seen - before
+        # Purity is convex, so no cut in a run beats the cuts that would have all its landslides first, or last.
+        if values[ranked[start]] == values[ranked[end]] or not (
+            _beats(best, seen, start + found, inside, size)
+            or _beats(best, before, end - found, inside, size)
+            or _beats(best, seen, end, inside, size)
+            or _beats(best, before, start, inside, size)
+        ):
+            continue
+        for count in range(start + 1, end + 1):
+            before += ranked[count - 1] < positives
+            if _beats(best, before, count, inside, size) and values[ranked[count - 1]] < values[ranked[count]]:
+                best = _purity(float(before), float(count), float(inside), float(size))
+                best_left, best_inside = count, before
+    return best, best_left, best_inside
+
+
+def grow_gini(columns: np.ndarray, positives: int, seed: int) -> tuple:
     """A fully grown tree with the best Gini split at each node, and the leaf value of each row.
 
-    The first `positives` rows are the landslides. `order` sorts each factor's rows, and is used up.
+    `columns` is float32, and its first `positives` rows are the landslides.
     """
+    # Sorting integers that hold a value's bits and then its row is several times faster than argsort.
+    bits = columns.view(np.int32)
+    keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | np.arange(columns.shape[1])
+    keys.sort(axis=1)
+    return _grow_sorted(columns, keys.astype(np.uint32), positives, seed)
+
+
+@kernel
+def _grow_sorted(columns: np.ndarray, order: np.ndarray, positives: int, seed: int) -> tuple:
     np.random.seed(seed)
     factors, rows = np.arange(columns.shape[0]), columns.shape[1]
     feature, threshold, left, value = _empty_tree(rows)
-    fitted, goes_left, spare = np.zeros(rows), np.zeros(rows, np.uint32), np.zeros(rows, np.uint32)
+    fitted, goes_left, spare = np.zeros(rows), np.zeros(rows, np.uint8), np.zeros(rows, np.uint32)
     pending, nodes = [(0, 0, rows, positives)], 1
     while pending:
         node, start, end, inside = pending.pop()
         size, best, best_factor, best_left, best_inside = end - start, -1.0, -1, 0, 0
         for taken in range(len(factors) if 0 < inside < size else 0):
             factor = _draw_next(factors, taken)  # ties fall at random
-            values, ranked, seen = columns[factor], order[factor, start:end], 0
-            for count in range(1, size):
-                seen += ranked[count - 1] < positives
-                rest, others = inside - seen, size - count
-                # `_purity` above `best`, without its division
-                if seen * seen * others + rest * rest * count > best * (count * others):  # noqa: SIM102
-                    if values[ranked[count - 1]] < values[ranked[count]]:
-                        best = _purity(float(seen), float(count), float(inside), float(size))
-                        best_factor, best_left, best_inside = factor, count, seen
+            ranked = order[factor, start:end]
+            if columns[factor, ranked[0]] < columns[factor, ranked[-1]]:
+                best, count, seen = _better_cut(columns[factor], ranked, positives, inside, best)
+                if count:
+                    best_factor, best_left, best_inside = factor, count, seen
         if best_factor < 0:
             value[node] = inside / size
             for row in order[0, start:end]:
@@ -68,11 +106,15 @@ def grow_gini(columns: np.ndarray, order: np.ndarray, positives: int, seed: int)
             goes_left[ranked[place]] = place < best_left
         for factor in range(len(factors)):
             ranked, lefts, rights = order[factor, start:end], np.uint32(0), np.uint32(0)
+            if factor and columns[factor, ranked[0]] == columns[factor, ranked[-1]]:
+                continue  # constant from here down. The first factor's order also lists each leaf's rows.
             for row in ranked:  # a stable partition with no branch
+                side = goes_left[row]
                 ranked[lefts] = spare[rights] = row
-                lefts, rights = np.uint32(lefts + goes_left[row]), np.uint32(rights + 1 - goes_left[row])
+                lefts, rights = np.uint32(lefts + side), np.uint32(rights + 1 - side)
+            tail = ranked[best_left:]
             for place in range(rights):
-                ranked[best_left + place] = spare[place]
+                tail[place] = spare[place]
         pending.append((nodes + 1, start + best_left, end, inside - best_inside))
         pending.append((nodes, start, start + best_left, best_inside))
         nodes += 2
