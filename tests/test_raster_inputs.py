@@ -183,10 +183,14 @@ def test_a_dem_can_be_coarsened(site):
 
 
 @pytest.mark.parametrize(
-    ("side", "message"),
-    [(80_000, "6,400,000,000 cells; the limit is 1,000,000,000"), (25_000, "the limit is 400,000,000. Routing flow")],
+    ("command", "side", "message"),
+    [
+        ("run", 80_000, "6,400,000,000 cells; the limit is 1,000,000,000"),
+        ("run", 25_000, "the limit is 400,000,000. Routing flow"),
+        ("slope-units", 25_000, "Drawing slope units holds the whole grid in memory and would need about 76 GiB"),
+    ],
 )
-def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, side, message):
+def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, command, side, message):
     resource = pytest.importorskip("resource")
     shape = {"height": side, "width": side, "count": 1, "dtype": "float32", "crs": "EPSG:32633"}
     with rasterio.open(
@@ -195,10 +199,10 @@ def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, side, message
         pass
     study = site.study_file(dem={"path": "huge.tif"})
     done = cli(
-        "run",
-        study,
+        command,
+        study if command == "run" else site.folder / "huge.tif",
         "--out",
-        site.out,
+        site.out if command == "run" else site.out / "units.gpkg",
         timeout=60,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)),
     )

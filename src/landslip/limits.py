@@ -21,12 +21,12 @@ def refuse_past(limit: int, count: int, subject: str, unit: str, advice: str = "
         raise InputError(f"{subject} has {count:,} {unit}; the limit is {limit:,}. {advice}".strip())
 
 
-def require_grid_fits_memory(cells: int, work: str) -> None:
+def require_grid_fits_memory(cells: int, work: str, bytes_a_cell: int = 45) -> None:
     refuse_past(
         WHOLE_GRID_CELLS,
         cells,
         "The grid",
         "cells",
-        f"{work} holds the whole grid in memory and would need about {cells * 45 / 2**30:,.0f} GiB. "
+        f"{work} holds the whole grid in memory and would need about {cells * bytes_a_cell / 2**30:,.0f} GiB. "
         "Split the area by catchment, or set a coarser [dem] cell_size.",
     )

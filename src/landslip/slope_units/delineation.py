@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landslip import progress
+from landslip import limits, progress
 from landslip.errors import InputError
 from landslip.factors.flow import route_flow
 from landslip.factors.surface import gradient_of
@@ -111,6 +111,7 @@ def delineate(
     boundary: Field | None = None,
 ) -> SlopeUnits:
     """Areas are in square metres. With `threshold`, the result is plain half-basins."""
+    limits.require_grid_fits_memory(grid.cells, "Drawing slope units", bytes_a_cell=130)
     cell = grid.cell_size**2
     if (smallest := threshold or min_area) and smallest < 4 * cell:
         raise InputError(
