@@ -74,9 +74,9 @@ def test_the_farthest_epoch_that_meets_the_threshold_is_kept():
 def test_out_of_bag_scores_equal_a_tree_by_tree_count(monkeypatch):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(120, 3)).astype("f4"), np.arange(120) < 40
-    seen, grow = [], bagging._grow
+    seen, grow = [], bagging.grow_gini
     monkeypatch.setattr(
-        bagging, "_grow", lambda columns, *rest: seen.append((columns.T, grow(columns, *rest))) or seen[-1][1]
+        bagging, "grow_gini", lambda columns, *rest: seen.append((columns.T, grow(columns, *rest))) or seen[-1][1]
     )
     with landslip.computing(threads=1):
         model = landslip.PUBagging(40, random_state=0).fit(X, y)
