@@ -76,8 +76,11 @@ def toml(table, prefix=""):
     return text
 
 
-def cli(*arguments, cwd=None, **options):
-    command = [sys.executable, "-m", "landslip", *map(str, arguments)]
+def cli(*arguments, cwd=None, cap=None, **options):
+    """`cap` is a resource and its limit. The child sets it, since Python code after a fork can deadlock."""
+    capped = "import resource; resource.setrlimit({0}, ({1}, {1})); import landslip.__main__"
+    start = ["-c", capped.format(*cap)] if cap else ["-m", "landslip"]
+    command = [sys.executable, *start, *map(str, arguments)]
     return subprocess.run(
         command, capture_output=True, encoding="utf-8", cwd=cwd, env=os.environ | {"PYTHONUTF8": "1"}, **options
     )

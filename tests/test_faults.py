@@ -106,13 +106,7 @@ def test_a_disk_that_really_fills(site, command):
     assert cli(*command, study, "--out", site.out).returncode == 0
     before = visible(site.out)
     for size in (20_000, 200_000):
-        done = cli(
-            *command,
-            study,
-            "--out",
-            site.out,
-            preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
-        )
+        done = cli(*command, study, "--out", site.out, cap=(resource.RLIMIT_FSIZE, size))
         assert (done.returncode, "Cannot write" in done.stderr, "Traceback" in done.stderr) == (2, True, False), (
             done.stderr
         )

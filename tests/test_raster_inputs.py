@@ -204,7 +204,7 @@ def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, command, side
         "--out",
         site.out if command == "run" else site.out / "units.gpkg",
         timeout=60,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)),
+        cap=(resource.RLIMIT_DATA, 2**31),
     )
     assert (done.returncode, "GiB" in done.stderr, message in done.stderr) == (2, True, True), done.stderr
 
