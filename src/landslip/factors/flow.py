@@ -10,6 +10,7 @@ import numpy as np
 from landslip import limits
 from landslip.grid import Field, Grid, read_whole
 from landslip.jit import inlined, kernel
+from landslip.sorting import sort_keys
 
 # Anticlockwise from east.
 ROW_STEPS = np.array([0, -1, -1, -1, 0, 1, 1, 1])
@@ -79,26 +80,12 @@ def route_flow(dem: Field, grid: Grid) -> Flow:
     void = np.isnan(z[1:-1, 1:-1])
     _bridge_voids(z)
     filled, steps = z.ravel(), ROW_STEPS * z.shape[1] + COL_STEPS
-    rising = _sort_keys(filled)
+    rising = sort_keys(filled)
     rising.sort()
     direction, order = _flood(filled, rising, steps)
     del rising
     _steepen(filled, direction, steps, 1 / _step_lengths(grid))
     return Flow(grid, filled, direction, order, void)
-
-
-@kernel
-def _sort_keys(z: np.ndarray) -> np.ndarray:
-    """Elevation in the high half, as an integer that sorts the same way, and the cell in the low half."""
-    bits = z.view(np.int32)
-    keys = np.empty(len(z) - np.isnan(z).sum(), np.int64)
-    count = 0
-    for cell in range(len(z)):
-        if z[cell] == z[cell]:
-            level = np.int64(bits[cell])
-            keys[count] = ((level if level >= 0 else -(level & 0x7FFFFFFF)) << 32) | cell
-            count += 1
-    return keys
 
 
 @kernel

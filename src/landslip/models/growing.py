@@ -7,6 +7,7 @@ thousand rows that is most of a run, so these kernels sort once (Gini trees) or 
 import numpy as np
 
 from landslip.jit import inlined, kernel
+from landslip.sorting import sort_keys
 
 RUN = 16  # cuts that are ruled out together
 
@@ -69,11 +70,11 @@ def grow_gini(columns: np.ndarray, positives: int, seed: int) -> tuple:
 
     `columns` is float32, and its first `positives` rows are the landslides.
     """
-    # Sorting integers that hold a value's bits and then its row is several times faster than argsort.
-    bits = columns.view(np.int32)
-    keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | np.arange(columns.shape[1])
+    keys = sort_keys(columns.ravel()).reshape(columns.shape)
     keys.sort(axis=1)
-    return _grow_sorted(columns, keys.astype(np.uint32), positives, seed)
+    order = keys.astype(np.uint32)
+    order -= np.arange(0, columns.size, columns.shape[1], dtype=np.uint32)[:, None]  # from flat places to rows
+    return _grow_sorted(columns, order, positives, seed)
 
 
 @kernel
