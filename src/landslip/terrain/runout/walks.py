@@ -14,19 +14,24 @@ from landslip.terrain.runout.pits import NO_PIT
 # A walk is one row of numbers. Its place is in cells of the whole grid, and its heading is a unit vector.
 ROW, COL, SOUTH, EAST, TOP, LENGTH, LEAST_TANGENT, WEIGHT, STEERING, VOID_LENGTH, SEED = range(11)
 WALK_COLUMNS = 11
+# While it moves, it also holds the ground under it, and the weight of its last step.
+HEIGHT, RISE_SOUTH, RISE_EAST, PER_DY, PER_DX, OUT_SOUTH, OUT_EAST, LOAD = range(11, 19)
 
 # Metres in which a 45° side slope turns a walk by one radian. That is v²/g, here for speeds of about 7 to 20 m/s.
 INERTIA = (5.0, 40.0)
 WANDER = 0.03  # radians by which the heading strays at random, for each square root of a metre
 PIT_PULL = 0.7  # a walk that climbs a pit's side is turned to the outlet as if by a slope of this gradient
 LONGEST_VOID = 1000.0  # metres of missing DEM that a walk crosses
-_TOGETHER = 64  # walks that take turns, so that the processor can overlap their steps
+_TOGETHER = 64  # walks that step at once, in the processor's vector lanes
+_STOPPED = -1.0
+_OUT_SOUTH, _OUT_EAST = (np.insert(PIT_PULL * steps, NO_PIT, np.nan) for steps in (ROW_STEPS, COL_STEPS))
 
 
 @inlined
 def _next_seed(seed: float) -> float:
     """A linear congruential generator on 32 bits, which a float holds exactly."""
-    return float((np.int64(seed) * 1664525 + 1013904223) & 0xFFFFFFFF)
+    product = seed * 1664525 + 1013904223
+    return product - np.floor(product / 2**32) * 2**32
 
 
 @inlined
@@ -93,57 +98,81 @@ def release(
     return walks[:made]
 
 
+@inlined
+def _advance(lanes: np.ndarray, count: int, corner: tuple[int, int], step: float, tangents: np.ndarray) -> None:
+    """Weigh and take one step of each walk. It reads nothing but the lanes, so it compiles to vector instructions."""
+    own, published = _ramp(tangents[0]), _ramp(tangents[1])
+    wander = WANDER * np.sqrt(12 * step)  # the width of a uniform draw with that deviation
+    for at in range(count):
+        down, across, here = lanes[ROW, at] - corner[0], lanes[COL, at] - corner[1], lanes[HEIGHT, at]
+        rise_south, rise_east = lanes[RISE_SOUTH, at], lanes[RISE_EAST, at]
+        ground = here + rise_south * (down - np.floor(down) - 0.5) + rise_east * (across - np.floor(across) - 0.5)
+        tangent, least = (lanes[TOP, at] - ground) / lanes[LENGTH, at], lanes[LEAST_TANGENT, at]
+        lanes[LEAST_TANGENT, at] = least = tangent if tangent < least else least
+        lanes[VOID_LENGTH, at] = void_length = lanes[VOID_LENGTH, at] + (0.0 if here == here else step)
+        share = _share(least, own) + _share(least, published)
+        load = lanes[WEIGHT, at] * share
+        lanes[LOAD, at] = load if (share > 0) & (void_length <= LONGEST_VOID) else _STOPPED
+
+        south, east, per_dy, per_dx = lanes[SOUTH, at], lanes[EAST, at], lanes[PER_DY, at], lanes[PER_DX, at]
+        pull_south, pull_east = -rise_south * per_dy, -rise_east * per_dx
+        out_south, out_east = lanes[OUT_SOUTH, at], lanes[OUT_EAST, at]
+        if (out_south == out_south) & (pull_south * south + pull_east * east < 0):
+            pull_south, pull_east = out_south, out_east
+        lanes[SEED, at] = seed = _next_seed(lanes[SEED, at])
+        turn, steering = (seed / 2**32 - 0.5) * wander, lanes[STEERING, at]
+        south, east = south + turn * east + steering * pull_south, east - turn * south + steering * pull_east
+        scale = 1 / np.sqrt(south * south + east * east + 1e-30)
+        lanes[SOUTH, at], lanes[EAST, at] = south * scale, east * scale
+        lanes[ROW, at] += step * per_dy * south * scale
+        lanes[COL, at] += step * per_dx * east * scale
+        lanes[LENGTH, at] += step
+
+
 @kernel
 def follow(
     walks: np.ndarray, z: np.ndarray, exits: np.ndarray, corner: tuple[int, int], dx: np.ndarray, dy: np.ndarray,
     step: float, tangents: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Move the walks in place. Return the weight of their steps in each cell, and those that left the window."""
-    steps, left = np.zeros(z.shape, np.float32), np.zeros(len(walks), np.bool_)
-    per_dx, per_dy = 1 / dx, 1 / dy
-    own, published = _ramp(tangents[0]), _ramp(tangents[1])
-    wander = WANDER * np.sqrt(12 * step)  # the width of a uniform draw with that deviation
-    moving = np.arange(min(_TOGETHER, len(walks)))
-    count = started = len(moving)
+    """Return the weight of the walks' steps in each cell, and the walks that left the window. Changes `walks`."""
+    steps, left = np.zeros(z.size, np.float32), np.zeros(len(walks), np.bool_)
+    heights, ways_out, per_dx, per_dy = z.ravel(), exits.ravel(), 1 / dx, 1 / dy
+    one, width = np.uint64(1), np.uint64(z.shape[1])  # unsigned, to spare the test for negative indices
+    lanes, cells, moving = np.zeros((LOAD + 1, _TOGETHER)), np.zeros(_TOGETHER, np.uint64), np.arange(_TOGETHER)
+    count = started = min(_TOGETHER, len(walks))
+    for at in range(count):
+        for column in range(WALK_COLUMNS):
+            lanes[column, at] = walks[at, column]
     while count:
-        for slot in range(count - 1, -1, -1):
-            at = moving[slot]
-            down, across = walks[at, ROW] - corner[0], walks[at, COL] - corner[1]
+        for at in range(count):
+            down, across = lanes[ROW, at] - corner[0], lanes[COL, at] - corner[1]
             if 1 <= down < z.shape[0] - 1 and 1 <= across < z.shape[1] - 1:
-                row, col = np.uint64(down), np.uint64(across)  # unsigned, to spare the test for negative indices
-                one = np.uint64(1)
-                here, rise_south, rise_east = z[row, col], 0.0, 0.0
+                row = np.uint64(down)
+                cells[at] = cell = row * width + np.uint64(across)
+                lanes[HEIGHT, at] = here = heights[cell]
+                rise_south = rise_east = 0.0
                 if here == here:
-                    rise_south = _rise(z[row - one, col], here, z[row + one, col])
-                    rise_east = _rise(z[row, col - one], here, z[row, col + one])
-                    ground = here + rise_south * (down - row - 0.5) + rise_east * (across - col - 0.5)
-                    tangent = (walks[at, TOP] - ground) / walks[at, LENGTH]
-                    walks[at, LEAST_TANGENT] = min(walks[at, LEAST_TANGENT], tangent)
-                else:
-                    walks[at, VOID_LENGTH] += step
-                share = _share(walks[at, LEAST_TANGENT], own) + _share(walks[at, LEAST_TANGENT], published)
-                if share > 0 and walks[at, VOID_LENGTH] <= LONGEST_VOID:
-                    steps[row, col] += walks[at, WEIGHT] * share
-                    walks[at, SEED] = seed = _next_seed(walks[at, SEED])
-                    turn, steering = (seed / 2**32 - 0.5) * wander, walks[at, STEERING]
-                    pull_south, pull_east = -rise_south * per_dy[row], -rise_east * per_dx[row]
-                    way_out = exits[row, col]
-                    if way_out != NO_PIT and pull_south * walks[at, SOUTH] + pull_east * walks[at, EAST] < 0:
-                        pull_south, pull_east = PIT_PULL * ROW_STEPS[way_out], PIT_PULL * COL_STEPS[way_out]
-                    south = walks[at, SOUTH] + turn * walks[at, EAST] + steering * pull_south
-                    east = walks[at, EAST] - turn * walks[at, SOUTH] + steering * pull_east
-                    scale = 1 / np.sqrt(south * south + east * east + 1e-30)
-                    walks[at, SOUTH], walks[at, EAST] = south * scale, east * scale
-                    walks[at, ROW] += step * per_dy[row] * south * scale
-                    walks[at, COL] += step * per_dx[row] * east * scale
-                    walks[at, LENGTH] += step
-                    continue
+                    rise_south = _rise(heights[cell - width], here, heights[cell + width])
+                    rise_east = _rise(heights[cell - one], here, heights[cell + one])
+                lanes[RISE_SOUTH, at], lanes[RISE_EAST, at] = rise_south, rise_east
+                lanes[PER_DY, at], lanes[PER_DX, at] = per_dy[row], per_dx[row]
+                lanes[OUT_SOUTH, at], lanes[OUT_EAST, at] = _OUT_SOUTH[ways_out[cell]], _OUT_EAST[ways_out[cell]]
             else:
-                left[at] = True
-            if started < len(walks):
-                moving[slot] = started
-                started += 1
+                left[moving[at]] = True
+                for column in range(WALK_COLUMNS):
+                    walks[moving[at], column] = lanes[column, at]
+                lanes[VOID_LENGTH, at] = np.inf  # which stops it here
+        _advance(lanes, count, corner, step, tangents)
+        for at in range(count - 1, -1, -1):
+            if lanes[LOAD, at] != _STOPPED:
+                steps[cells[at]] += lanes[LOAD, at]
+            elif started < len(walks):
+                for column in range(WALK_COLUMNS):
+                    lanes[column, at] = walks[started, column]
+                moving[at], started = started, started + 1
             else:
                 count -= 1
-                moving[slot] = moving[count]
-    return steps, walks[left]
+                for column in range(WALK_COLUMNS):
+                    lanes[column, at] = lanes[column, count]
+                moving[at] = moving[count]
+    return steps.reshape(z.shape), walks[left]
