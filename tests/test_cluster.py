@@ -8,6 +8,7 @@ import pytest
 from builders import cli, light, read
 
 import landslip
+from landslip.commands.runout import runout
 
 distributed = pytest.importorskip("distributed")
 
@@ -62,6 +63,17 @@ def test_factors_and_comparisons_equal_the_local_ones(site, cluster):
     methods = ["svm+som", light("pu-bagging")]
     remote = landslip.compare(study, site.out, methods, scheduler=client, report=False).metrics
     assert remote == landslip.compare(study, site.out, methods, report=False).metrics
+
+
+def test_runout_on_the_workers_equals_the_local_one(site, cluster, monkeypatch):
+    client, _ = cluster
+    monkeypatch.setattr("landslip.terrain.runout.blocks.BLOCK", 32)
+    arguments = site.dem, site.inventory
+    with landslip.computing(scheduler=client), distributed.get_task_stream(client) as stream:
+        remote = runout(*arguments, angles=8)
+    assert len(stream.data) > 16  # most of the 12 blocks, in two passes
+    assert remote.metrics["reached_km2"] > 2 * remote.metrics["sources_km2"]
+    assert remote.reach.equals(runout(*arguments, angles=8).reach)
 
 
 def test_routing_loses_nothing_when_a_worker_is_killed_midway(site, cluster, monkeypatch):

@@ -12,7 +12,7 @@ import landslip
 from landslip.commands.runout import runout
 from landslip.core.array_field import ArrayField
 from landslip.core.grid import Grid, Window
-from landslip.terrain.runout import spreading
+from landslip.terrain.runout import blocks, spreading
 from landslip.terrain.runout.paths import calibrate, measure_paths
 from landslip.terrain.runout.reach import reach_map
 from landslip.terrain.runout.settings import Reach, TravelAngles
@@ -115,8 +115,9 @@ def test_a_walk_goes_on_through_any_number_of_windows(monkeypatch):
     grid, z = Grid(0, 0, 20, 20, 90, 110, None), hills(relief=90)
     scores = np.random.default_rng(0).random(z.shape, "f4")
     whole = mapped(z, grid, scores)
-    for name, value in (("BLOCK", 16), ("MARGIN", 3), ("CELLS_IN_MEMORY", 0)):
-        monkeypatch.setattr(spreading, name, value)
+    for module, name, value in ((blocks, "BLOCK", 16), (blocks, "CELLS_IN_MEMORY", 0), (spreading, "BLOCK", 16)):
+        monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr(spreading, "MARGIN", 3)
     with landslip.computing(threads=1):
         field = reach_map(ArrayField(z), grid, ArrayField(scores), Reach().travel_angles)
     assert field.read(grid.whole) == pytest.approx(whole, abs=1e-6)
@@ -159,7 +160,7 @@ def test_the_cell_size_hardly_changes_the_reach():
 
 
 def test_a_slope_outside_the_boundary_threatens_the_ground_inside(monkeypatch):
-    monkeypatch.setattr(spreading, "BLOCK", 32)
+    monkeypatch.setattr(blocks, "BLOCK", 32)
     grid = GRIDS["square"]
     along, across = axes(grid)
     z = np.minimum(plane_and_flat(along), HEIGHT)

@@ -49,6 +49,6 @@ def test_a_reach_map_summed_on_disk_equals_the_one_in_memory(site, monkeypatch):
     grid, scores = Grid(0, 0, 20, 20, *site.z.shape, None), np.random.default_rng(0).random(site.z.shape, "f4")
     inputs = ArrayField(site.z), grid, ArrayField(scores), TravelAngles(5, 15)
     expected = reach_map(*inputs).read(grid.whole)
-    monkeypatch.setattr("landslip.terrain.runout.spreading.CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr("landslip.terrain.runout.blocks.CELLS_IN_MEMORY", 0)
     np.testing.assert_array_equal(reach_map(*inputs).read(grid.whole), expected)
     assert (expected > scores).mean() > 0.5

@@ -20,9 +20,9 @@ from landslip.io.writers.geotiff import writing_raster
 from landslip.io.writers.layers import keep_users_styles, write_style
 from landslip.io.writers.styles import HAZARD, Ramp
 from landslip.terrain.deriving import opened_dem
+from landslip.terrain.runout.blocks import blocks_of, quick_to_reread
 from landslip.terrain.runout.settings import Reach
 from landslip.terrain.runout.sources import reach_of_sources
-from landslip.terrain.runout.spreading import blocks_of, quick_to_reread
 from landslip.terrain.surface import gradient_of
 
 REACH_FILE, SUMMARY_FILE = "reach.tif", "runout.json"

@@ -10,8 +10,8 @@ import shapely
 from landslip.core.grid import Field, Grid
 from landslip.core.touching import touched_cells
 from landslip.io.readers.rasterizing import simple_parts
+from landslip.terrain.runout.blocks import blocks_of
 from landslip.terrain.runout.settings import Reach, TravelAngles
-from landslip.terrain.runout.spreading import blocks_of
 
 FEWEST_PATHS = 10
 SHORTEST_PATH = 4  # cells. A DEM cannot measure the fall of anything shorter.

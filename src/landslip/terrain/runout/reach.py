@@ -1,15 +1,15 @@
 """The reach map: how much each cell is threatened by landslides that start on it or above it."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from landslip._compute.parallel import on_threads
+from landslip._compute.parallel import parallel_map
 from landslip.core.grid import Field, Grid, Window
+from landslip.terrain.runout.blocks import WorkingLayer, blocks_of, quick_to_reread
 from landslip.terrain.runout.settings import TravelAngles
-from landslip.terrain.runout.spreading import blocks_of, quick_to_reread, spread
+from landslip.terrain.runout.spreading import spread
 from landslip.terrain.surface import gradient_of
 
 # Cells release the square of their odds, and the sum is brought back by a square root. So a little dangerous ground
@@ -21,6 +21,7 @@ WALK_SPACING = 100.0  # metres between the walks that start down a slope with od
 MOST_WALKS = 20  # as a multiple of that
 LEAST_BLUR = 10.0  # metres; for the debris' own width, and never under one cell
 SLOPE_BIN = 2  # degrees
+BINS = 90 // SLOPE_BIN + 1
 FEWEST_IN_BIN = 30
 # Slopes steeper than any that was scored are assumed dangerous: from a score of 0 at 10° to 0.8 at 30°.
 ASSUMED_SLOPES, ASSUMED_SCORES = (10, 30), (0.0, 0.8)
@@ -63,39 +64,42 @@ def _blocks_in_range(blocks: list[Window], heights: list[_Heights], grid: Grid, 
     return [block for index, block in enumerate(blocks) if np.isfinite(lowest[index]) or in_range(index)]
 
 
+def _totals_by_slope(dem: Field, grid: Grid, scores: Field, block: Window) -> np.ndarray:
+    """The scored cells in each bin of slope, and their release."""
+    weights = _release_weights(scores.read(block))
+    scored = np.isfinite(weights)
+    slopes = _slope_bins(dem, grid, block)[scored]
+    return np.array([np.bincount(slopes, values, BINS) for values in (None, weights[scored])])
+
+
 def _weight_by_slope(dem: Field, grid: Grid, scores: Field, blocks: list[Window]) -> np.ndarray:
     """The mean release of the scored ground in each bin of slope. A bin with little ground follows its neighbours."""
-    bins = np.arange(90 // SLOPE_BIN + 1)
-
-    def totals(block: Window) -> np.ndarray:
-        weights = _release_weights(scores.read(block))
-        scored = np.isfinite(weights)
-        slopes = _slope_bins(dem, grid, block)[scored]
-        return np.array([np.bincount(slopes, values, len(bins)) for values in (None, weights[scored])])
-
-    cells, weights = sum(on_threads(totals, blocks), np.zeros((2, len(bins))))
+    totals = parallel_map(partial(_totals_by_slope, dem, grid, scores), blocks, "Weighing the unscored slopes")
+    bins, (cells, weights) = np.arange(BINS), sum(totals, np.zeros((2, BINS)))
     filled = cells >= min(FEWEST_IN_BIN, cells.max())
     means = np.interp(bins, bins[filled], weights[filled] / cells[filled])
     assumed = _release_weights(np.interp(bins * SLOPE_BIN, ASSUMED_SLOPES, ASSUMED_SCORES))
     return np.where(bins > bins[filled].max(), np.maximum(means, assumed), means)
 
 
-@dataclass(frozen=True)
-class _ReachScores:
-    scores: Field
-    passes: Field
-    grid: Grid
+def _release(
+    dem: Field, grid: Grid, scores: Field, by_slope: np.ndarray, unscored: set[Window], block: Window
+) -> tuple[np.ndarray, np.ndarray]:
+    weights = _release_weights(scores.read(block))
+    missing = np.isnan(weights)
+    weights[missing] = by_slope[_slope_bins(dem, grid, block)[missing]] if block in unscored else 0
+    return weights, np.minimum(weights ** (1 / POWER), MOST_WALKS) * (grid.cell_size / WALK_SPACING)
 
-    def read(self, window: Window) -> np.ndarray:
-        from scipy import ndimage
 
-        blur = max(1.0, LEAST_BLUR / self.grid.cell_size)
-        radius = int(np.ceil(2 * blur))
-        around = window.padded(radius)
-        passes = ndimage.gaussian_filter(self.passes.read(around), blur, radius=radius)[window.within(around)]
-        scores = self.scores.read(window)
-        odds = (_release_weights(scores) + passes * (self.grid.cell_size / SLOPE_LENGTH)) ** (1 / POWER)
-        return np.maximum(scores, (odds / (1 + odds)).astype(np.float32))
+def _reach_in(scores: Field, passes: Field, grid: Grid, block: Window) -> np.ndarray:
+    from scipy import ndimage
+
+    blur = max(1.0, LEAST_BLUR / grid.cell_size)
+    radius = int(np.ceil(2 * blur))
+    around, own = block.padded(radius), scores.read(block)
+    blurred = ndimage.gaussian_filter(passes.read(around), blur, radius=radius)[block.within(around)]
+    odds = (_release_weights(own) + blurred * (grid.cell_size / SLOPE_LENGTH)) ** (1 / POWER)
+    return np.maximum(own, (odds / (1 + odds)).astype(np.float32))
 
 
 def reach_map(dem: Field, grid: Grid, scores: Field, angles: TravelAngles) -> Field:
@@ -104,17 +108,13 @@ def reach_map(dem: Field, grid: Grid, scores: Field, angles: TravelAngles) -> Fi
     Ground that has a height but no score, such as a slope outside the study's boundary, releases what scored
     ground of the same steepness does on average. Where it is steeper than any scored ground, it is assumed dangerous.
     """
-    dem, scores, blocks = quick_to_reread(dem, grid), quick_to_reread(scores, grid), blocks_of(grid)
-    heights = list(on_threads(partial(_heights, dem, scores), blocks))
+    dem, layer, blocks = quick_to_reread(dem, grid), WorkingLayer.copy_of(scores, grid), blocks_of(grid)
+    heights = list(parallel_map(partial(_heights, dem, layer), blocks, "Finding the slopes that release debris"))
     scored = [block for block, height in zip(blocks, heights) if np.isfinite(height.lowest_scored)]
     unscored = {block for block, height in zip(blocks, heights) if np.isfinite(height.highest_unscored)}
-    by_slope = _weight_by_slope(dem, grid, scores, scored) if scored and unscored else np.zeros(0)
-
-    def release(block: Window) -> tuple[np.ndarray, np.ndarray]:
-        weights = _release_weights(scores.read(block))
-        missing = np.isnan(weights)
-        weights[missing] = by_slope[_slope_bins(dem, grid, block)[missing]] if block in unscored else 0
-        return weights, np.minimum(weights ** (1 / POWER), MOST_WALKS) * (grid.cell_size / WALK_SPACING)
-
+    by_slope = _weight_by_slope(dem, grid, layer, scored) if scored and unscored else np.zeros(0)
+    release = partial(_release, dem, grid, layer, by_slope, unscored)
     passes = spread(dem, grid, release, angles, _blocks_in_range(blocks, heights, grid, angles))
-    return _ReachScores(scores, passes, grid)
+    # A block needs no scores but its own, so the reach can take their place.
+    layer.fill(partial(_reach_in, layer, passes, grid), scored, "Scoring the reach")
+    return layer
