@@ -260,10 +260,11 @@ def slope_units(
     nodata: Nodata = None,
     z_unit: Annotated[str | None, Option(help="The heights' unit: m, ft or us-ft.")] = None,
     boundary: Boundary = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Delineate slope units."""
     layer = layer_settings(dem, band, crs=crs, nodata=nodata, z_unit=z_unit)
-    with working():
+    with working(scheduler=scheduler):
         result = landslip.make_slope_units(
             layer, out, min_area=min_area, max_variance=max_variance, threshold=threshold, boundary=boundary
         )

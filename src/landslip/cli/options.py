@@ -50,11 +50,11 @@ def _stop_if_asked(progress: "landslip.Progress") -> None:
 
 
 @contextmanager
-def working(threads: int | None = None, tile: int | None = None) -> Iterator[None]:
+def working(threads: int | None = None, tile: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """With LANDSLIP_PROGRESS=json, progress is for a program to read, such as the QGIS plugin."""
     as_json = os.environ.get("LANDSLIP_PROGRESS") == "json"
     display = landslip.reporting_progress(_print_as_json) if as_json else landslip.showing_progress()
-    with display, landslip.reporting_progress(_stop_if_asked), landslip.computing(threads, tile):
+    with display, landslip.reporting_progress(_stop_if_asked), landslip.computing(threads, tile, scheduler):
         yield
 
 

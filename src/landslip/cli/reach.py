@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from landslip.cli import printing
-from landslip.cli.options import Band, Crs, Nodata, Out, Threads, app, layer_settings, working
+from landslip.cli.options import Band, Crs, Nodata, Out, Scheduler, Threads, app, layer_settings, working
 
 Results = Annotated[Path, Argument(metavar="RESULTS", help="The folder of a run or a prediction.")]
 OutOrResults = Annotated[Path | None, Option("--out", metavar="DIR", help="By default, the RESULTS folder.")]
@@ -30,13 +30,14 @@ def runout(
     sources_crs: Annotated[str | None, Option(help="Supplies or overrules the sources' CRS.")] = None,
     layer: Annotated[str | None, Option(help="The sources' layer, if their file has several.")] = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Map the ground that debris from chosen sources can reach."""
     from landslip.commands.runout import runout
 
     heights = layer_settings(dem, band, crs=crs, nodata=nodata, z_unit=z_unit)
     starts = layer_settings(sources, crs=sources_crs, layer=layer)
-    with working(threads):
+    with working(threads, scheduler=scheduler):
         result = runout(heights, starts, out, kind=kind, angles=angle or None)
     reached = f"It can reach {result.metrics['reached_km2']:,.3f} km², with its sources."
     printing.say(result.metrics["angles"]["assumption"], reached)
