@@ -58,20 +58,23 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class CachedLayer:
-    """Pieces of float32 in any order, a table of where they are, its length, and a CRC-32 of all that."""
+    """Pieces of the grid in any order, a table of where they are, its length, and a CRC-32 of all that."""
 
     path: Path
     whole: Window
     compressed: bool
+    dtype: str = "<f4"  # as stored. It is always read as float32.
 
     @classmethod
-    def at(cls, key: str, whole: Window, plain: bool = False) -> "CachedLayer":
+    def at(cls, key: str, whole: Window, plain: bool = False, dtype: str = "<f4") -> "CachedLayer":
         """`plain` suits a layer that is read many times over, or that would hardly shrink."""
-        return cls(cache_folder() / f"{key}.layer", whole, not plain and whole.height * whole.width > PLAIN_CELLS)
+        compressed = not plain and whole.height * whole.width > PLAIN_CELLS
+        return cls(cache_folder() / f"{key}.layer", whole, compressed, dtype)
 
     @property
     def expected_bytes(self) -> int:
-        return self.whole.height * self.whole.width * (LEAST_BYTES_A_CELL if self.compressed else 4)
+        bytes_a_cell = LEAST_BYTES_A_CELL if self.compressed else np.dtype(self.dtype).itemsize
+        return self.whole.height * self.whole.width * bytes_a_cell
 
     def is_whole(self) -> bool:
         try:
@@ -87,7 +90,7 @@ class CachedLayer:
 
     def pieces(self, values: np.ndarray, window: Window) -> list[Piece]:
         """Make a window's values ready to be written. Any thread or worker may do this part."""
-        values = np.asarray(values, "<f4")
+        values = np.asarray(values, self.dtype)
         if not self.compressed:
             return [Piece(window, *pack(values, 0))]
         return [Piece(part, *pack(values[part.within(window)], 0.8)) for part in window.split(PIECE, PIECE)]
@@ -129,7 +132,7 @@ class CachedLayer:
         corners, sizes = table[:, :2] - window[:2], table[:, 2:4]
         for *place, method, start, size in table[((corners < window.shape) & (corners > -sizes)).all(axis=1)].tolist():
             if part := window.overlap(piece := Window(*place)):
-                unpacked = unpack(method, stored[start : start + size], "<f4").reshape(piece.shape)
+                unpacked = unpack(method, stored[start : start + size], self.dtype).reshape(piece.shape)
                 values[part.within(window)] = unpacked[part.within(piece)]
         return values
 
