@@ -76,6 +76,17 @@ def test_runout_on_the_workers_equals_the_local_one(site, cluster, monkeypatch):
     assert remote.reach.equals(runout(*arguments, angles=8).reach)
 
 
+def test_slope_units_on_the_workers_equal_the_local_ones(site, cluster, monkeypatch):
+    client, _ = cluster
+    local = landslip.terrain.delineate_slope_units(site.dem)
+    monkeypatch.setattr("landslip.terrain.flow.tiles.ONE_TILE_CELLS", 0)
+    monkeypatch.setattr("landslip.terrain.flow.tiles.SIDE", 48)
+    with landslip.computing(scheduler=client), distributed.get_task_stream(client) as stream:
+        remote = landslip.terrain.delineate_slope_units(site.dem)
+    assert len(stream.data) > 6 * 6 + 20  # the tiles in each pass, and the sizes tried
+    assert remote.geometry.to_wkb().equals(local.geometry.to_wkb())
+
+
 def test_routing_loses_nothing_when_a_worker_is_killed_midway(site, cluster, monkeypatch):
     client, workers = cluster
     monkeypatch.setattr("landslip.terrain.flow.tiles.ONE_TILE_CELLS", 0)

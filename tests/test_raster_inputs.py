@@ -182,15 +182,9 @@ def test_a_dem_can_be_coarsened(site):
     np.testing.assert_allclose(found, site.z.reshape(45, 2, 55, 2).mean(axis=(1, 3)), rtol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("command", "side", "message"),
-    [
-        ("run", 80_000, "6,400,000,000 cells; the limit is 1,000,000,000"),
-        ("run", 25_000, "the limit is 400,000,000. Drawing slope units"),
-        ("slope-units", 25_000, "Drawing slope units holds the whole grid in memory and would need about 47 GiB"),
-    ],
-)
-def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, command, side, message):
+@pytest.mark.parametrize("command", ["run", "slope-units"])
+def test_a_huge_header_is_refused_at_once_under_a_memory_cap(site, command):
+    side, message = 80_000, "6,400,000,000 cells; the limit is 1,000,000,000"
     resource = pytest.importorskip("resource")
     shape = {"height": side, "width": side, "count": 1, "dtype": "float32", "crs": "EPSG:32633"}
     with rasterio.open(

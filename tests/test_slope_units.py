@@ -15,6 +15,7 @@ import landslip
 from landslip import InputError
 from landslip.core import names
 from landslip.core.grid import Grid
+from landslip.terrain.flow import routing
 from landslip.terrain.slope_units.labels import connected_parts
 from landslip.terrain.slope_units.outlines import polygons_of
 
@@ -32,6 +33,8 @@ def awkward(kind, seed):
         z[30:45, 60:80] = z[:20, :35] = z[90, 100] = np.nan
     elif kind == "flat":
         z[:] = 5
+    elif kind == "rough":
+        z += np.random.default_rng(seed).normal(0, 15, z.shape).round()
     return z
 
 
@@ -56,6 +59,51 @@ def test_the_units_tile_the_area(site, seed, kind, settings):
     ]
     assert min(wide) > 0.75
     assert np.average(wide, weights=units["area_m2"]) > 0.99
+
+
+def use_tiles(monkeypatch, side):
+    """With the least margins too, so that streams and strips keep running out of them."""
+    small = {"flow.tiles.ONE_TILE_CELLS": 0, "flow.tiles.SIDE": side, "slope_units.labels.FIRST_MARGIN": 1}
+    for name, value in (small | {"slope_units.half_basins.OVERLAP": 1, "slope_units.outlines.BATCH": 7}).items():
+        monkeypatch.setattr(f"landslip.terrain.{name}", value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "side", "settings"),
+    [
+        ("rough", 23, {}),
+        ("hills", 17, {"min_area": 4000, "max_variance": 0.05}),
+        ("sea", 30, {}),
+        ("lake and steps", 29, {}),
+        ("voids", 20, {"threshold": 100_000}),
+        ("flat", 40, {}),
+    ],
+    ids=str,
+)
+def test_tiles_change_no_unit(site, monkeypatch, kind, side, settings):
+    dem = site.raster("terrain.tif", awkward(kind, side))
+    if kind in ("rough", "voids"):
+        ring = box(5, 5, 110, 125).difference(box(50, 60, 25, 25).buffer(90))
+        settings = settings | {"boundary": site.vector("ring.gpkg", [ring])}
+    whole = landslip.terrain.delineate_slope_units(dem, **settings)
+    use_tiles(monkeypatch, side)
+    tiled = landslip.terrain.delineate_slope_units(dem, **settings)
+    assert len(whole) > 10 or kind == "flat"
+    assert tiled.geometry.to_wkb().tolist() == whole.geometry.to_wkb().tolist()
+    assert tiled.attrs["settings"] == whole.attrs["settings"]
+    np.testing.assert_allclose(tiled["aspect_variance"], whole["aspect_variance"], atol=1e-12)
+
+
+def test_a_tiled_run_on_slope_units_routes_the_dem_once_each_way_up(site, monkeypatch):
+    use_tiles(monkeypatch, 48)
+    monkeypatch.setenv("LANDSLIP_CACHE", str(site.folder / "cache"))
+    routed, fill_pits = [], routing.fill_pits
+    monkeypatch.setattr(routing, "fill_pits", lambda z, *rest: routed.append(type(z)) or fill_pits(z, *rest))
+    landslip.run(site.study(units=SMALL, model=light("auto"), validation={"scheme": "none"}), site.out, report=False)
+    assert sorted(kind.__name__ for kind in routed) == ["DiskArray", "UpsideDown"]
+    units = gpd.read_file(site.out / "units.gpkg", layer="units")
+    scores = features.rasterize(zip(units.geometry, units["score"]), site.z.shape, transform=transform(), dtype="f4")
+    np.testing.assert_array_equal(read(site.out / "susceptibility.tif"), scores)
 
 
 def test_a_valley_is_cut_along_its_stream_and_a_ridge_along_its_crest(site):

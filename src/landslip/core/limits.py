@@ -3,7 +3,8 @@
 from landslip.core.errors import InputError
 
 CELLS = 1_000_000_000  # [dem] max_cells raises it
-WHOLE_GRID_CELLS = 400_000_000  # for slope units, zones and a raster inventory, which hold the grid in memory
+WHOLE_GRID_CELLS = 400_000_000  # for zones and a raster inventory, which hold the grid in memory
+MAPPED_SLOPE_UNITS = 2**24  # each cell holds its unit's number as a float32
 FEATURES = 5_000_000
 LANDSLIDES = 1_000_000
 TABLE_BYTES = 500_000_000
@@ -30,7 +31,3 @@ def require_grid_fits_memory(cells: int, work: str, bytes_a_cell: int = 45) -> N
         f"{work} holds the whole grid in memory and would need about {cells * bytes_a_cell / 2**30:,.0f} GiB. "
         "Split the area by catchment, or set a coarser [dem] cell_size.",
     )
-
-
-def require_slope_units_fit(cells: int) -> None:
-    require_grid_fits_memory(cells, "Drawing slope units", bytes_a_cell=80)

@@ -129,9 +129,9 @@ def delineate_slope_units(
         boundary = RasterizedPolygons.of(
             vectors.read_outline(parse_section(Layer, boundary, "boundary"), grid, "boundary", log), grid
         )
-    units = delineate(heights, grid, boundary=boundary, **sizes.model_dump())
+    units = delineate(heights, grid, sizes, boundary)
     table = {"unit": np.arange(len(units.areas)) + 1, "area_m2": units.areas, "aspect_variance": units.variances}
-    frame = gpd.GeoDataFrame(table, geometry=units.polygons(), crs=grid.crs)
+    frame = gpd.GeoDataFrame(table, geometry=units.shapes, crs=grid.crs)
     frame.attrs = {
         "settings": units.settings,
         "quality": units.quality,

@@ -12,12 +12,12 @@ import shapely
 from landslip.core.errors import InputError, listing
 from landslip.core.grid import Field, Grid, Window
 from landslip.factors.stack import Stack
-from landslip.io.cache import PIECE, CachedLayer
+from landslip.io.cache import CachedLayer
 from landslip.io.digests import fingerprint
 from landslip.io.log import InputLog
 from landslip.io.readers.inventory import Landslides
 from landslip.io.readers.rasterizing import RasterizedPolygons
-from landslip.terrain.slope_units.delineation import SlopeUnits, delineate
+from landslip.terrain.slope_units.delineation import delineate
 from landslip.units.attributes import Attributes, read_attributes
 from landslip.units.cells import Cells
 from landslip.units.settings import Units
@@ -48,12 +48,6 @@ class _Covered:
         return (covered & self.stack.inside_boundary(window)).astype(np.float32)
 
 
-def draw_slope_units(stack: Stack, settings: Units) -> SlopeUnits:
-    """They cover the ground that is mapped."""
-    sizes = settings.model_dump(include={"min_area", "max_variance", "threshold"})
-    return delineate(stack.base, stack.grid, boundary=_Marked(stack.area) if stack.water else stack.boundary, **sizes)
-
-
 @dataclass(frozen=True)
 class PolygonBuilder:
     """Gives polygons their factors, from the rasters or their own columns, and their landslides."""
@@ -74,13 +68,14 @@ class PolygonBuilder:
         return units
 
     def slope_units(self, made_from: Any) -> TabularUnits:
+        """They cover the ground that is mapped."""
         assert self.stack
-        drawn = draw_slope_units(self.stack, self.settings)
-        labels = CachedLayer.at(fingerprint("units", made_from, drawn.settings), self.grid.whole)
-        bands = ((drawn.labels[band.within(labels.whole)], band) for band in labels.whole.split(PIECE, self.grid.width))
-        labels.write(labels.pieces(np.where(numbers < 0, np.nan, numbers), band) for numbers, band in bands)
+        drawn_by = self.settings.model_dump(include={"min_area", "max_variance", "threshold"})
+        labels = CachedLayer.at(fingerprint("units", made_from, drawn_by), self.grid.whole)
+        boundary = _Marked(self.stack.area) if self.stack.water else self.stack.boundary
+        drawn = delineate(self.stack.base, self.grid, self.settings, boundary, labels)
         table = pd.DataFrame({"unit": np.arange(1, len(drawn.areas) + 1)})
-        units = self._with_factors("slope units", drawn.polygons(), labels, drawn.areas, table, None)
+        units = self._with_factors("slope units", drawn.shapes, labels, drawn.areas, table, None)
         units.details |= {"settings": drawn.settings, "quality": drawn.quality}
         return units
 

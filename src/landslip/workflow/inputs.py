@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from landslip.core import limits
 from landslip.core.columns import Column
 from landslip.core.errors import InputError
 from landslip.core.grid import Field, Grid
@@ -90,10 +89,8 @@ class Inputs:
             elif settings.dem or settings.factors:
                 self._builder = StackBuilder(settings, log)
                 self.grid = self._builder.stack.grid
-                if units.kind == "slope":
-                    if not settings.dem:
-                        raise InputError("Slope units need a [dem].")
-                    limits.require_slope_units_fit(self.grid.cells)
+                if units.kind == "slope" and not settings.dem:
+                    raise InputError("Slope units need a [dem].")
         with log.collecting():
             if units.given:
                 self._polygons, self.grid = read_polygons(units, self.grid, log)

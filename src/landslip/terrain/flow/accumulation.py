@@ -122,6 +122,7 @@ class _Accumulator:
     direction: Field
     filled: Field | None
     deliver: Deliver
+    dtype: Any
 
     def _own_areas(self, tile: Window) -> np.ndarray:
         area = np.zeros(tile.padded(1).shape)
@@ -141,7 +142,7 @@ class _Accumulator:
         area = self._own_areas(tile)
         area[entries] += inflow
         _accumulate(area, *receivers_in(tile, self.grid, self.direction, self.filled)[:5])
-        return self.deliver(area.reshape(tile.padded(1).shape)[1:-1, 1:-1].astype(np.float32), tile)
+        return self.deliver(area.reshape(tile.padded(1).shape)[1:-1, 1:-1].astype(self.dtype), tile)
 
 
 def _inflows(accumulator: _Accumulator, tiling: Tiling) -> list[tuple[Window, np.ndarray, np.ndarray]]:
@@ -168,10 +169,12 @@ def _inflows(accumulator: _Accumulator, tiling: Tiling) -> list[tuple[Window, np
     ]
 
 
-def accumulate(tiling: Tiling, direction: Field, filled: Field | None, deliver: Deliver) -> Iterator[Any]:
+def accumulate(
+    tiling: Tiling, direction: Field, filled: Field | None, deliver: Deliver, dtype: Any = np.float32
+) -> Iterator[Any]:
     """Square metres draining through each cell, its own included, tile by tile.
 
     Flow takes the steepest descent or, given the `filled` heights, is shared among all lower neighbours.
     """
-    accumulator = _Accumulator(tiling.grid, direction, filled, deliver)
+    accumulator = _Accumulator(tiling.grid, direction, filled, deliver, dtype)
     return tiling.map(accumulator.finish, "Accumulating flow", _inflows(accumulator, tiling))

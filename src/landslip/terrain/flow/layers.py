@@ -10,7 +10,6 @@ import numpy as np
 
 from landslip._compute import progress
 from landslip._compute.parallel import on_threads
-from landslip.core import limits
 from landslip.core.grid import Field, Grid, Window
 from landslip.io.cache import CachedLayer, Piece, require_cache_room
 from landslip.io.digests import fingerprint
@@ -73,7 +72,7 @@ class FlowLayers:
         """Write the layers, but for the stream distance: that is returned, with its file in the `kept` scratch."""
         with scratch_space() as scratch:
             flow = Flow(ground, scratch, upside_down)
-            if not upside_down and self.grid.cells <= limits.WHOLE_GRID_CELLS:
+            if not upside_down:
                 store_directions(flow, cached_directions(ground))
             if "contributing_area" in layers:
                 _write(ground, {0: layers["contributing_area"]}, flow.multiple_flow_area)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from landslip.core.array_field import ArrayField
-from landslip.core.grid import Field, Grid, Window, read_whole
-from landslip.io.cache import CachedLayer, Piece, require_cache_room
+from landslip.core.grid import Field, Grid, Window
+from landslip.io.cache import CachedLayer, Piece
 from landslip.io.digests import fingerprint
 from landslip.io.scratch import DiskArray, Scratch, scratch_space
 from landslip.terrain.flow.accumulation import accumulate
@@ -17,9 +17,9 @@ from landslip.terrain.flow.descent import Descent
 from landslip.terrain.flow.directions import directions_in, flow_directions
 from landslip.terrain.flow.filling import fill_pits, flood
 from landslip.terrain.flow.tiles import VOID, WAY, Deliver, Tiling, as_it_is
-from landslip.terrain.flow.voids import Ground, bridge_voids, read_ground
+from landslip.terrain.flow.voids import Ground, bridge_voids
 
-SCRATCH_BYTES_A_CELL = 13  # heights, filled heights, directions, and areas or origins
+SCRATCH_BYTES_A_CELL = 14  # heights, filled heights, directions twice, and areas or origins
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,15 @@ class UpsideDown:
         return -self.dem.read(window)
 
 
+def drained_area(tiling: Tiling, direction: Field, scratch: Scratch, dtype: Any) -> tuple[DiskArray, Any]:
+    """Square metres draining through each cell along the steepest descent, and the most of any cell."""
+    stored, largest = scratch.array(tiling.grid.whole, dtype, np.nan), dtype(0)
+    for area, tile in accumulate(tiling, direction, None, as_it_is, dtype):
+        stored.write(tile, area)
+        largest = max(largest, area.max())
+    return stored, largest
+
+
 class Flow:
     def __init__(self, ground: Ground, scratch: Scratch, upside_down: bool = False) -> None:
         self.tiling, self.grid, self._scratch = ground.tiling, ground.tiling.grid, scratch
@@ -39,12 +48,7 @@ class Flow:
         self.direction = flow_directions(self.filled, self.tiling, scratch)
 
     def single_flow_area(self) -> tuple[DiskArray, np.float32]:
-        """Square metres draining through each cell along the steepest descent, and the most of any cell."""
-        stored, largest = self._scratch.array(self.grid.whole, np.float32, np.nan), np.float32(0)
-        for area, tile in accumulate(self.tiling, self.direction, None, as_it_is):
-            stored.write(tile, area)
-            largest = max(largest, area.max())
-        return stored, largest
+        return drained_area(self.tiling, self.direction, self._scratch, np.float32)
 
     def multiple_flow_area(self, deliver: Deliver = as_it_is) -> Iterator[Any]:
         return accumulate(self.tiling, self.direction, self.filled, deliver)
@@ -56,7 +60,7 @@ class Flow:
 
 def cached_directions(ground: Ground) -> CachedLayer:
     """Where the factors' routing leaves its directions, for the slope units."""
-    return CachedLayer.at(fingerprint(ground.key, "directions"), ground.tiling.grid.whole)
+    return CachedLayer.at(fingerprint(ground.key, "directions"), ground.tiling.grid.whole, plain=True, dtype="u1")
 
 
 def _direction_pieces(direction: Field, layer: CachedLayer, tile: Window) -> list[Piece]:
@@ -67,18 +71,23 @@ def store_directions(flow: Flow, layer: CachedLayer) -> None:
     layer.write(flow.tiling.map(partial(_direction_pieces, flow.direction, layer), "Keeping the flow directions"))
 
 
-def read_directions(dem: Field, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The whole grid's directions and bridged heights, each with a margin of one cell, and its voids."""
-    require_cache_room(SCRATCH_BYTES_A_CELL * grid.cells, "Routing flow")
-    with scratch_space() as scratch:
-        ground = read_ground(dem, Tiling.of(grid), scratch)
-        if not (layer := cached_directions(ground)).is_whole():
+@dataclass(frozen=True)
+class _KeptDirections:
+    layer: CachedLayer
+
+    def read(self, window: Window) -> np.ndarray:
+        direction = np.full(window.shape, VOID, np.uint8)
+        if part := window.overlap(self.layer.whole):
+            direction[part.within(window)] = self.layer.read(part)
+        return direction
+
+
+def kept_directions(ground: Ground) -> Field:
+    """The DEM is routed only if the cache does not hold its directions."""
+    if not (layer := cached_directions(ground)).is_whole():
+        with scratch_space() as scratch:
             store_directions(Flow(ground, scratch), layer)
-        direction, void = np.full(grid.whole.padded(1).shape, VOID, np.uint8), np.empty(grid.whole.shape, bool)
-        for tile in ground.tiling.tiles:
-            direction[tile.within(grid.whole.padded(1))] = layer.read(tile)
-            void[tile.within(grid.whole)] = ground.void(tile)
-        return direction, read_whole(ground.heights.read, grid.whole.padded(1)), void
+    return _KeptDirections(layer)
 
 
 def route_block(z: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

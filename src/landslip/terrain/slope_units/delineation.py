@@ -1,19 +1,30 @@
 """Split half-basins until aspect is uniform enough, after r.slopeunits (Alvioli et al. 2016)."""
 
-from copy import copy
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 
 from landslip._compute import progress
-from landslip._compute.parallel import on_threads
+from landslip._compute.jit import kernel
+from landslip._compute.parallel import parallel_map
 from landslip.core import limits
 from landslip.core.errors import InputError
-from landslip.core.grid import Field, Grid, read_whole
-from landslip.terrain.slope_units.half_basins import half_basins
-from landslip.terrain.slope_units.labels import connected_parts, shave_strips
-from landslip.terrain.slope_units.outlines import polygons_of
+from landslip.core.grid import Field, Grid, Window
+from landslip.io.cache import CachedLayer, require_cache_room
+from landslip.io.scratch import Scratch, scratch_space
+from landslip.io.sources import store
+from landslip.terrain.flow.tiles import Tiling
+from landslip.terrain.settings import SlopeUnitSizes
+from landslip.terrain.slope_units.half_basins import coarsened, half_basins
+from landslip.terrain.slope_units.labels import without_strips
+from landslip.terrain.slope_units.network import Network
+from landslip.terrain.slope_units.outlines import polygons_by_tile
+from landslip.terrain.slope_units.parts import Mosaic, Pieces, RegionMap, pieces_of
 from landslip.terrain.slope_units.regions import AREA, Regions, circular_variance, totals
+from landslip.terrain.surface import gradient_of
 
 MIN_AREAS = (50_000, 100_000, 150_000, 200_000)  # m²
 VARIANCES = (0.05, 0.10, 0.15, 0.20, 0.25)
@@ -21,125 +32,150 @@ FEWEST_CELLS = 25  # on a coarse DEM the areas searched grow, so that a unit sti
 FEWEST_PLACES = 2000  # on a small DEM they shrink, so that there are enough units to learn from
 THRESHOLD_STEP = 0.9
 FIRST_THRESHOLD = 100  # times the smallest minimum area
+SCRATCH_BYTES_A_CELL = 24  # heights, directions, areas, two maps of pieces, and the pieces' tables
 
 
 @dataclass(frozen=True)
 class SlopeUnits:
-    labels: np.ndarray  # from 0; -1 where there is no unit
-    grid: Grid
+    shapes: np.ndarray
     areas: np.ndarray  # m²
     variances: np.ndarray
     settings: dict[str, float]
     quality: dict[str, float]
 
-    def polygons(self) -> np.ndarray:
-        return polygons_of(self.labels, self.grid)
+
+@kernel
+def _hand_down(unit: np.ndarray, splits: np.ndarray, parent: np.ndarray, used: int) -> np.ndarray:
+    """Each child's unit. A parent that has none yet (-1), and does not split, becomes one."""
+    for basin in range(len(unit)):
+        unit[basin] = used + basin if (unit[basin] < 0) & ~splits[basin] else unit[basin]
+    return unit[parent]
 
 
 class _Hierarchy:
     """Nested half-basins with their aspect sums, from which any setting's units follow cheaply."""
 
-    def __init__(self, dem: Field, grid: Grid, thresholds: np.ndarray, boundary: Field | None) -> None:
-        nest = half_basins(dem, grid, thresholds)
-        if nest and boundary:
-            nest.finest[read_whole(boundary.read, grid.whole) != 1] = -1
-        if nest is None or nest.finest.max() < 0:
-            raise InputError("The DEM has no values in the area, so there are no slope units.")
-        self.parents, self.parts = nest.parents, connected_parts(nest.finest)
-        self.basin = np.zeros(self.parts.max() + 2, np.int32)
-        self.basin[self.parts] = nest.finest
-        self.basin = self.basin[:-1]
-        del nest
-        self.regions = Regions.of(self.parts, dem, grid)
-        count = len(self.parents[-1]) if self.parents else self.basin.max() + 1
-        sums = totals(self.regions.sums, self.basin, count)
-        self.levels: list[tuple] = []  # coarse to fine: each half-basin's variance and its children's mean area
-        for parent in reversed(self.parents):
+    def __init__(self, links: Network, sums: np.ndarray, thresholds: np.ndarray) -> None:
+        """`links` and `sums` are those of the finest half-basins, and `thresholds` the coarser ones."""
+        self.levels: list[tuple] = []  # coarse to fine: each child's parent; each parent's variance and mean child
+        for threshold in thresholds[::-1]:
+            links, parent = coarsened(links, threshold)
             children = np.bincount(parent, sums[:, AREA] > 0)
             sums = totals(sums, parent, len(children))
-            self.levels.insert(0, (circular_variance(sums), sums[:, AREA] / np.maximum(children, 1)))
+            self.levels.insert(0, (parent, circular_variance(sums), sums[:, AREA] / np.maximum(children, 1)))
 
-    def _grouped(self, min_area: float, max_variance: float) -> Regions:
-        unit = np.arange(len(self.levels[0][0]))
-        open_, used = np.ones(len(unit), bool), len(unit)
-        for parent, (variance, child_area) in zip(self.parents, self.levels):
-            open_ = (open_ & (variance > max_variance) & (child_area >= min_area))[parent]
-            unit = np.where(open_, used + np.arange(len(parent)), unit[parent])
-            used += len(parent)
-        return self.regions.grouped(unit[self.basin])
-
-    def split(self, min_area: float, max_variance: float) -> Regions:
-        return self._grouped(min_area, max_variance).without_slivers(min_area / 2)
-
-    def down_to(self, min_area: float, max_variance: float) -> "_Hierarchy":
-        """A smaller graph, which serves these settings and any larger ones."""
-        coarser = copy(self)
-        coarser.regions = self._grouped(min_area, max_variance)
-        coarser.basin = np.zeros(len(coarser.regions.sums), np.int32)
-        coarser.basin[coarser.regions.steps[-1]] = self.basin
-        return coarser
+    def units(self, min_area: float, max_variance: float) -> np.ndarray:
+        """A label for each of the finest half-basins."""
+        unit, used = np.full(len(self.levels[0][1]), -1, np.int32), 0
+        for parent, variance, child_area in self.levels:
+            unit = _hand_down(unit, (variance > max_variance) & (child_area >= min_area), parent, used)
+            used += len(variance)
+        return np.where(unit < 0, np.arange(used, used + len(unit), dtype=np.int32), unit)
 
 
-def _best(hierarchy: _Hierarchy, candidates: list[tuple[float, float]]) -> tuple[float, float]:
+def _split(parts: Regions, basin: np.ndarray, units: np.ndarray) -> Regions:
+    """`parts` are the connected parts of the finest half-basins, and `basin` is each piece's half-basin."""
+    return parts.grouped(units[parts.inherited(basin)])
+
+
+def _quality(
+    hierarchy: _Hierarchy, searched: Regions, basin: np.ndarray, candidate: tuple[float, float]
+) -> tuple[float, float]:
+    regions = searched.grouped(hierarchy.units(*candidate)[basin]).without_slivers(candidate[0] / 2)
+    return regions.variance(), regions.likeness()
+
+
+def _best(
+    hierarchy: _Hierarchy, parts: Callable[[], Regions], basin: np.ndarray, candidates: list[tuple[float, float]]
+) -> tuple[float, float]:
     """Low variance inside units and low likeness between them, each scaled to the range that was seen."""
-
     if len(candidates) == 1:
         return candidates[0]
-    searched = hierarchy.down_to(*np.min(candidates, axis=0))
-
-    def quality(candidate: tuple[float, float]) -> tuple[float, float]:
-        regions = searched.split(*candidate)
-        return regions.variance(), regions.likeness()
-
-    scores = np.array(list(progress.track(on_threads(quality, candidates), len(candidates), "Trying unit sizes")))
+    searched = _split(parts(), basin, hierarchy.units(*np.min(candidates, axis=0)))  # serves all larger settings too
+    quality = partial(_quality, hierarchy, Regions(searched.sums, searched.borders), searched.inherited(basin))
+    del searched
+    scores = np.array(list(parallel_map(quality, candidates, "Trying unit sizes")))
     return candidates[
         int(((scores - scores.min(axis=0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)).sum(axis=1).argmin())
     ]
 
 
-def delineate(
-    dem: Field,
-    grid: Grid,
-    *,
-    min_area: float | None = None,
-    max_variance: float | None = None,
-    threshold: float | None = None,
-    boundary: Field | None = None,
-) -> SlopeUnits:
-    """Areas are in square metres. With `threshold`, the result is plain half-basins."""
-    limits.require_slope_units_fit(grid.cells)
-    cell = grid.cell_size**2
-    if (smallest := threshold or min_area) and smallest < 4 * cell:
-        raise InputError(
-            f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
-        )
-    smallest_searched = max(FEWEST_CELLS * cell, min(MIN_AREAS[0], grid.cells * cell / FEWEST_PLACES))
+def _shaved_pieces(units: RegionMap, dem: Field, grid: Grid, tile: Window) -> Pieces:
+    return pieces_of(without_strips(units, tile), tile, grid, *gradient_of(dem, grid, tile))
+
+
+def _without_strips(
+    units: RegionMap, dem: Field, tiling: Tiling, least_area: float, scratch: Scratch
+) -> tuple[Regions, RegionMap]:
+    """Shaving may cut a unit in two, or leave it too small."""
+    mosaic, labels = Mosaic(tiling.grid, scratch), []
+    for pieces in tiling.map(partial(_shaved_pieces, units, dem, tiling.grid), "Shaving strips"):
+        mosaic.add(pieces)
+        labels.append(pieces.labels)
+    regions = mosaic.regions(np.concatenate(labels)).without_slivers(least_area)
+    return regions, mosaic.map_of(regions)
+
+
+def _merged_half_basins(
+    dem: Field, tiling: Tiling, sizes: SlopeUnitSizes, boundary: Field | None, scratch: Scratch
+) -> tuple[RegionMap, dict[str, float], float]:
+    """The units, the settings that gave them, and the least area of a unit."""
+    cell, threshold = tiling.grid.cell_size**2, sizes.threshold
+    smallest_searched = max(FEWEST_CELLS * cell, min(MIN_AREAS[0], tiling.grid.cells * cell / FEWEST_PLACES))
     searched = [round(smallest_searched * area / MIN_AREAS[0]) for area in MIN_AREAS]
-    areas = [min_area] if min_area else searched
+    areas = [sizes.min_area] if sizes.min_area else searched
     # One ladder for all the sizes searched, so that the chosen settings give the same units when typed in.
     ends = [FIRST_THRESHOLD * searched[0], min(areas[0], searched[0]) / 2]
     ladder = THRESHOLD_STEP ** np.arange(*np.ceil(np.log(ends) / np.log(THRESHOLD_STEP)))
-    with progress.step("Drawing half-basins"):
-        hierarchy = _Hierarchy(dem, grid, np.array([float(threshold)]) if threshold else ladder, boundary)
+    with progress.step("Delineating half-basins"):
+        links, mosaic, basin = half_basins(dem, tiling, float(threshold or ladder[-1]), boundary, scratch)
+    if not mosaic.count:
+        raise InputError("The DEM has no values in the area, so there are no slope units.")
     if threshold:
-        settings, least_area = {"threshold": threshold}, threshold / 10
-        regions = hierarchy.regions.without_slivers(least_area)
-    else:
-        variances = [max_variance] if max_variance else VARIANCES
-        min_area, max_variance = _best(hierarchy, [(area, variance) for area in areas for variance in variances])
-        settings, least_area = {"min_area": min_area, "max_variance": max_variance}, min_area / 2
-        regions = hierarchy.split(min_area, max_variance)
-    labels = regions.holding(hierarchy.parts)
-    del hierarchy, regions
-    shave_strips(labels)
-    parts = connected_parts(labels)
-    regions = Regions.of(parts, dem, grid).without_slivers(least_area)
-    sizes = regions.sums[:, AREA]
+        regions = mosaic.regions(basin).without_slivers(threshold / 10)
+        return mosaic.map_of(regions), {"threshold": threshold}, threshold / 10
+    hierarchy = _Hierarchy(links, totals(mosaic.sums(), basin, 2 * len(links.down)), ladder[:-1])
+    # This graph is the largest table of all, so a large grid's is made anew rather than kept through the search.
+    parts: Callable[[], Regions] = partial(mosaic.regions, basin)
+    parts = cache(parts) if tiling.is_single else parts
+    variances = [sizes.max_variance] if sizes.max_variance else VARIANCES
+    min_area, max_variance = _best(hierarchy, parts, basin, list(product(areas, variances)))
+    regions = _split(parts(), basin, hierarchy.units(min_area, max_variance)).without_slivers(min_area / 2)
+    return mosaic.map_of(regions), {"min_area": min_area, "max_variance": max_variance}, min_area / 2
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    units: RegionMap
+
+    def read(self, window: Window) -> np.ndarray:
+        numbers = self.units.read(window)
+        return np.where(numbers < 0, np.float32(np.nan), numbers.astype(np.float32))
+
+
+def delineate(
+    dem: Field, grid: Grid, sizes: SlopeUnitSizes, boundary: Field | None = None, labels: CachedLayer | None = None
+) -> SlopeUnits:
+    """With a `threshold`, the result is plain half-basins. `labels` is given each cell's unit, from 0."""
+    cell, tiling = grid.cell_size**2, Tiling.of(grid)
+    if (smallest := sizes.threshold or sizes.min_area) and smallest < 4 * cell:
+        raise InputError(
+            f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
+        )
+    require_cache_room(SCRATCH_BYTES_A_CELL * grid.cells, "Drawing slope units")
+    with scratch_space() as scratch:
+        units, settings, least_area = _merged_half_basins(dem, tiling, sizes, boundary, scratch)
+        regions, units = _without_strips(units, dem, tiling, least_area, scratch)
+        areas = regions.sums[:, AREA]
+        if labels:
+            limits.refuse_past(limits.MAPPED_SLOPE_UNITS, len(areas), "The area", "slope units", "Raise min_area.")
+            store(_Numbers(units), labels, "the slope units' cells")
+        shapes = polygons_by_tile(units, tiling)
     quality = {
-        "units": len(sizes),
+        "units": len(areas),
         "variance": regions.variance(),
         "likeness": regions.likeness(),
-        "smallest_area": float(sizes.min()),
-        "median_area": float(np.median(sizes)),
+        "smallest_area": float(areas.min()),
+        "median_area": float(np.median(areas)),
     }
-    return SlopeUnits(regions.holding(parts), grid, sizes, circular_variance(regions.sums), settings, quality)
+    return SlopeUnits(shapes, areas, circular_variance(regions.sums), settings, quality)

@@ -3,6 +3,9 @@
 import numpy as np
 
 from landslip._compute.jit import inlined, kernel
+from landslip.core.grid import Field, Window
+
+FIRST_MARGIN = 32  # cells around a tile, which nearly always hold the strips that reach into it
 
 
 @inlined
@@ -49,17 +52,59 @@ def _rightful_unit(labels: np.ndarray, row: int, col: int) -> int:
 
 
 @kernel
-def shave_strips(labels: np.ndarray) -> None:
+def _thin_cells(labels: np.ndarray) -> np.ndarray:
+    """Those that share no 2 x 2 block with their own unit. No other cell ever changes its unit."""
+    thin = labels >= 0
+    for row in range(labels.shape[0] - 1):
+        upper, lower = labels[row], labels[row + 1]
+        mixed = (upper[:-1] != upper[1:]) | (upper[:-1] != lower[:-1]) | (upper[:-1] != lower[1:])
+        for line in (thin[row], thin[row + 1]):
+            for col in range(len(mixed)):
+                line[col] &= mixed[col]
+            for col in range(len(mixed)):
+                line[col + 1] &= mixed[col]
+    return thin
+
+
+@kernel
+def _crosses_margin(thin: np.ndarray, margin: int) -> bool:
+    """Whether a chain of thin cells leads from the window's edge to the tile inside its margin."""
+    height, width = thin.shape
+    front = [(row, col) for row in (-1, height) for col in range(width)]
+    front += [(row, col) for col in (-1, width) for row in range(height)]
+    seen = np.zeros(thin.shape, np.bool_)
+    while front:
+        top, left = front.pop()
+        if margin <= top < height - margin and margin <= left < width - margin:
+            return True
+        for row in range(max(top - 1, 0), min(top + 2, height)):
+            for col in range(max(left - 1, 0), min(left + 2, width)):
+                if thin[row, col] and not seen[row, col]:
+                    seen[row, col] = True
+                    front.append((row, col))
+    return False
+
+
+@kernel
+def _shave(labels: np.ndarray, thin: np.ndarray) -> None:
     """Give the cells of one-cell tails to their neighbours, sweeping each way in turn."""
-    height, width = labels.shape
-    unsettled = np.ones((height + 2, width + 2), np.bool_)  # a cell's verdict holds until a neighbour changes
+    rows, cols = np.nonzero(thin)
+    unsettled = np.ones((labels.shape[0] + 2, labels.shape[1] + 2), np.bool_)  # again once a neighbour changes
     for sweep in range(8):
-        for index in range(height):
-            row = height - 1 - index if sweep % 2 else index
-            for place in range(width):
-                col = width - 1 - place if sweep % 2 else place
-                if unsettled[row + 1, col + 1] and labels[row, col] >= 0:
-                    unsettled[row + 1, col + 1], unit = False, _rightful_unit(labels, row, col)
-                    if unit != labels[row, col]:
-                        labels[row, col] = unit
-                        unsettled[row : row + 3, col : col + 3] = True
+        for index in range(len(rows)):
+            place = len(rows) - 1 - index if sweep % 2 else index
+            row, col = rows[place], cols[place]
+            if unsettled[row + 1, col + 1]:
+                unsettled[row + 1, col + 1], unit = False, _rightful_unit(labels, row, col)
+                if unit != labels[row, col]:
+                    labels[row, col] = unit
+                    unsettled[row : row + 3, col : col + 3] = True
+
+
+def without_strips(units: Field, tile: Window) -> np.ndarray:
+    """The tile's labels, as shaving the whole grid would leave them. The margin grows until it holds its strips."""
+    margin = FIRST_MARGIN
+    while _crosses_margin(thin := _thin_cells(labels := units.read(tile.padded(margin))), margin):
+        margin *= 2
+    _shave(labels, thin)
+    return labels[margin:-margin, margin:-margin].copy()

@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 
 from landslip._compute.jit import inlined, kernel
-from landslip.core.grid import Field, Grid
 from landslip.terrain.slope_units.labels import root
-from landslip.terrain.slope_units.network import BAND_CELLS
-from landslip.terrain.surface import gradient_of
 
 LEAST_WIDTH = 1.5  # cells, as twice the area over the perimeter; a one-cell strip is under 1
 AREA, SLOPING, EAST, NORTH, CELLS, INNER_SIDES = range(6)  # the sums kept for each region
@@ -21,33 +18,7 @@ def _set(borders: np.ndarray, place: int, first: Any, second: Any, length: int) 
 
 
 @kernel
-def _survey(
-    sums: np.ndarray, parts: np.ndarray, top: int, east: np.ndarray, north: np.ndarray, row_areas: np.ndarray
-) -> np.ndarray:
-    """Add the band of rows from `top` to the sums, and return its borders. `east` and `north` are its gradient."""
-    borders, count = np.empty((2 * east.size, 3), np.int32), 0
-    for row in range(top, top + len(east)):
-        for col in range(parts.shape[1]):
-            part, area, x, y = parts[row, col], row_areas[row], east[row - top, col], north[row - top, col]
-            if part < 0:
-                continue
-            length = max(np.sqrt(x * x + y * y), np.float32(1e-15))
-            sums[part, AREA] += area
-            sums[part, SLOPING] += area * (x != 0 or y != 0)
-            sums[part, EAST] += area * (x / length)
-            sums[part, NORTH] += area * (y / length)
-            sums[part, CELLS] += 1
-            for other in (parts[row, col - 1] if col else np.int32(-1), parts[row - 1, col] if row else np.int32(-1)):
-                if other == part:
-                    sums[part, INNER_SIDES] += 1
-                elif other >= 0:
-                    _set(borders, count, part, other, 1)
-                    count += 1
-    return borders[:count].copy()
-
-
-@kernel
-def _groups(count: int, borders: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def groups_of(count: int, borders: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Number the sets of regions that share a label and are linked by borders."""
     parent = np.arange(count, dtype=np.int32)
     for border in range(len(borders)):
@@ -62,14 +33,14 @@ def _groups(count: int, borders: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _contracted(sums: np.ndarray, borders: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The groups' sums, and one border for each pair of them."""
+def contracted(borders: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One border for each pair of groups, and the length of those that fall inside each group."""
     count = group.max() + 1
-    merged, ends = totals(sums, group, count), np.zeros(count + 1, np.int32)
+    inner, ends = np.zeros(count), np.zeros(count + 1, np.int32)
     for border in range(len(borders)):
         first, second = group[borders[border, 0]], group[borders[border, 1]]
         if first == second:
-            merged[first, INNER_SIDES] += borders[border, 2]
+            inner[first] += borders[border, 2]
         else:
             ends[min(first, second) + 1] += 1
     for region in range(count):
@@ -88,7 +59,7 @@ def _contracted(sums: np.ndarray, borders: np.ndarray, group: np.ndarray) -> tup
         else:
             _set(result, kept, first, second, length)
             last[second], kept = kept, kept + 1
-    return merged, result[:kept].copy()
+    return result[:kept], inner
 
 
 @kernel
@@ -138,24 +109,31 @@ class Regions:
     borders: np.ndarray  # rows of two regions, and the count of cell sides that they share
     steps: tuple[np.ndarray, ...] = ()  # the grouping at each merge since the graph began
 
-    @classmethod
-    def of(cls, parts: np.ndarray, dem: Field, grid: Grid) -> "Regions":
-        sums, bands = np.zeros((parts.max() + 1, 6)), grid.whole.split(max(1, BAND_CELLS // grid.width), grid.width)
-        borders = np.concatenate(
-            [_survey(sums, parts, band.row, *gradient_of(dem, grid, band), grid.row_areas) for band in bands]
-        )
-        return cls(*_contracted(sums, borders, np.arange(len(sums), dtype=np.int32)))
-
-    def holding(self, parts: np.ndarray) -> np.ndarray:
-        """The region that now holds each of some parts that the graph began with; -1 stays -1."""
+    def holding(self) -> np.ndarray:
+        """The region that now holds each of those that the graph began with."""
         region = np.arange(len(self.sums), dtype=np.int32)
         for group in reversed(self.steps):
             region = region[group]
-        return np.append(region, np.int32(-1))[parts]
+        return region
+
+    def inherited(self, labels: np.ndarray) -> np.ndarray:
+        """For each region, the label of one of those that the graph began with."""
+        own = np.zeros(len(self.sums), labels.dtype)
+        own[self.holding()] = labels
+        return own
+
+    @classmethod
+    def merged(
+        cls, sums: np.ndarray, borders: np.ndarray, inner: np.ndarray, steps: tuple[np.ndarray, ...]
+    ) -> "Regions":
+        """The groups of the last step, from their members' sums and from what `contracted` gives."""
+        sums = totals(sums, steps[-1], len(inner))
+        sums[:, INNER_SIDES] += inner
+        return cls(sums, borders, steps)
 
     def _joined(self, links: np.ndarray, labels: np.ndarray) -> "Regions":
-        group = _groups(len(self.sums), links, labels)
-        return Regions(*_contracted(self.sums, self.borders, group), (*self.steps, group))
+        group = groups_of(len(self.sums), links, labels)
+        return self.merged(self.sums, *contracted(self.borders, group), (*self.steps, group))
 
     def grouped(self, labels: np.ndarray) -> "Regions":
         """Join the neighbours that share a label."""
@@ -170,7 +148,7 @@ class Regions:
                 choice = _cheapest_neighbours(regions.sums, regions.borders, share * least_area, width)
                 moving = np.flatnonzero(choice >= 0).astype(np.int32)
                 if len(moving):
-                    regions = regions._joined(np.column_stack([moving, choice[moving]]), np.zeros(len(choice), int))
+                    regions = regions._joined(np.column_stack([moving, choice[moving]]), np.zeros_like(choice))
                 if share < 1 or not len(moving):
                     break
         return regions
