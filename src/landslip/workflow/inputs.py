@@ -183,6 +183,8 @@ class Inputs:
             rows = table_rows(self._table, settings.table, self.log)
             rows.landslides = np.zeros(0, int) if rows.landslides is None else rows.landslides
             return _with_own_index(rows, settings.table)
+        # The cells' stack needs more of the flow than the polygons' does. Built first, its one routing serves both.
+        widest = self.stack(True, needs.known) if needs.cell_multiscale else None
         stack = self.without_water(self.stack(needs.multiscale, needs.known)) if self._builder else None
         if stack and not self.has_polygons:
             return Cells(stack, landslides, settings.pool, settings.seed, self.log)
@@ -195,7 +197,7 @@ class Inputs:
             area = settings.area.model_dump(), self.log.digests("area.boundary"), self.log.digests("area.water")
             units = builder.slope_units((self._builder.dem_key(), area))
         if needs.cell_multiscale is not None:
-            cells = self.without_water(self.stack(needs.cell_multiscale, needs.known))
+            cells = self.without_water(widest or self.stack(False, needs.known))
             add_cells(units, cells, landslides, settings.pool, settings.seed)
         if landslides is not None:
             add_landslides(units, landslides, self.log)
