@@ -41,10 +41,12 @@ class _Covered:
 
     stack: Stack
     labels: Field
-    listed: np.ndarray
+    listed: np.ndarray  # sorted
 
     def read(self, window: Window) -> np.ndarray:
-        covered = np.isfinite(self.labels.read(window)) | np.isin(self.stack.grid.cell_numbers(window), self.listed)
+        cells = self.stack.grid.cell_numbers(window)
+        near = self.listed[slice(*np.searchsorted(self.listed, [cells[0, 0], cells[-1, -1] + 1]))]
+        covered = np.isfinite(self.labels.read(window)) | np.isin(cells, near)
         return (covered & self.stack.inside_boundary(window)).astype(np.float32)
 
 

@@ -38,7 +38,7 @@ def zone_rows(grid: Grid, labels: np.ndarray, centres: np.ndarray, window: Windo
     Each zone's inner point adds a row, which stands in for a zone too small to hold a cell's centre.
     """
     cells, rows = grid.cell_numbers(window)[area], np.flatnonzero(np.isfinite(labels[area]))
-    small = np.flatnonzero(window.holds(*np.divmod(centres, grid.width)))
+    small = np.flatnonzero((centres >= window.row * grid.width) & (centres < (window.row + window.height) * grid.width))
     small = small[np.isin(centres[small], cells, kind="table")]
     zone = np.append(labels[area][rows], small).astype(np.int64)
     return np.append(rows, np.searchsorted(cells, centres[small])), zone, np.arange(len(zone)) < len(rows)
