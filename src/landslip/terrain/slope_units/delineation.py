@@ -1,4 +1,7 @@
-"""Split half-basins until aspect is uniform enough, after r.slopeunits (Alvioli et al. 2016)."""
+"""Slope units after r.slopeunits (Alvioli et al. 2016).
+
+Work on cells is done by tiles. Splitting and merging are done on tables of the whole area's half-basins.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +11,6 @@ from itertools import product
 import numpy as np
 
 from landslip._compute import progress
-from landslip._compute.jit import kernel
-from landslip._compute.parallel import parallel_map
 from landslip.core import limits
 from landslip.core.errors import InputError
 from landslip.core.grid import Field, Grid, Window
@@ -18,12 +19,12 @@ from landslip.io.scratch import Scratch, scratch_space
 from landslip.io.sources import store
 from landslip.terrain.flow.tiles import Tiling
 from landslip.terrain.settings import SlopeUnitSizes
-from landslip.terrain.slope_units.half_basins import coarsened, half_basins
+from landslip.terrain.slope_units.half_basins import half_basins
 from landslip.terrain.slope_units.labels import without_strips
-from landslip.terrain.slope_units.network import Network
 from landslip.terrain.slope_units.outlines import polygons_by_tile
 from landslip.terrain.slope_units.parts import Mosaic, Pieces, RegionMap, pieces_of
 from landslip.terrain.slope_units.regions import AREA, Regions, circular_variance, totals
+from landslip.terrain.slope_units.splitting import Hierarchy, best_settings, split
 from landslip.terrain.surface import gradient_of
 
 MIN_AREAS = (50_000, 100_000, 150_000, 200_000)  # m²
@@ -42,62 +43,6 @@ class SlopeUnits:
     variances: np.ndarray
     settings: dict[str, float]
     quality: dict[str, float]
-
-
-@kernel
-def _hand_down(unit: np.ndarray, splits: np.ndarray, parent: np.ndarray, used: int) -> np.ndarray:
-    """Each child's unit. A parent that has none yet (-1), and does not split, becomes one."""
-    for basin in range(len(unit)):
-        unit[basin] = used + basin if (unit[basin] < 0) & ~splits[basin] else unit[basin]
-    return unit[parent]
-
-
-class _Hierarchy:
-    """Nested half-basins with their aspect sums, from which any setting's units follow cheaply."""
-
-    def __init__(self, links: Network, sums: np.ndarray, thresholds: np.ndarray) -> None:
-        """`links` and `sums` are those of the finest half-basins, and `thresholds` the coarser ones."""
-        self.levels: list[tuple] = []  # coarse to fine: each child's parent; each parent's variance and mean child
-        for threshold in thresholds[::-1]:
-            links, parent = coarsened(links, threshold)
-            children = np.bincount(parent, sums[:, AREA] > 0)
-            sums = totals(sums, parent, len(children))
-            self.levels.insert(0, (parent, circular_variance(sums), sums[:, AREA] / np.maximum(children, 1)))
-
-    def units(self, min_area: float, max_variance: float) -> np.ndarray:
-        """A label for each of the finest half-basins."""
-        unit, used = np.full(len(self.levels[0][1]), -1, np.int32), 0
-        for parent, variance, child_area in self.levels:
-            unit = _hand_down(unit, (variance > max_variance) & (child_area >= min_area), parent, used)
-            used += len(variance)
-        return np.where(unit < 0, np.arange(used, used + len(unit), dtype=np.int32), unit)
-
-
-def _split(parts: Regions, basin: np.ndarray, units: np.ndarray) -> Regions:
-    """`parts` are the connected parts of the finest half-basins, and `basin` is each piece's half-basin."""
-    return parts.grouped(units[parts.inherited(basin)])
-
-
-def _quality(
-    hierarchy: _Hierarchy, searched: Regions, basin: np.ndarray, candidate: tuple[float, float]
-) -> tuple[float, float]:
-    regions = searched.grouped(hierarchy.units(*candidate)[basin]).without_slivers(candidate[0] / 2)
-    return regions.variance(), regions.likeness()
-
-
-def _best(
-    hierarchy: _Hierarchy, parts: Callable[[], Regions], basin: np.ndarray, candidates: list[tuple[float, float]]
-) -> tuple[float, float]:
-    """Low variance inside units and low likeness between them, each scaled to the range that was seen."""
-    if len(candidates) == 1:
-        return candidates[0]
-    searched = _split(parts(), basin, hierarchy.units(*np.min(candidates, axis=0)))  # serves all larger settings too
-    quality = partial(_quality, hierarchy, Regions(searched.sums, searched.borders), searched.inherited(basin))
-    del searched
-    scores = np.array(list(parallel_map(quality, candidates, "Trying unit sizes")))
-    return candidates[
-        int(((scores - scores.min(axis=0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)).sum(axis=1).argmin())
-    ]
 
 
 def _shaved_pieces(units: RegionMap, dem: Field, grid: Grid, tile: Window) -> Pieces:
@@ -127,20 +72,19 @@ def _merged_half_basins(
     # One ladder for all the sizes searched, so that the chosen settings give the same units when typed in.
     ends = [FIRST_THRESHOLD * searched[0], min(areas[0], searched[0]) / 2]
     ladder = THRESHOLD_STEP ** np.arange(*np.ceil(np.log(ends) / np.log(THRESHOLD_STEP)))
-    with progress.step("Delineating half-basins"):
-        links, mosaic, basin = half_basins(dem, tiling, float(threshold or ladder[-1]), boundary, scratch)
+    links, mosaic, basin = half_basins(dem, tiling, float(threshold or ladder[-1]), boundary, scratch)
     if not mosaic.count:
         raise InputError("The DEM has no values in the area, so there are no slope units.")
     if threshold:
         regions = mosaic.regions(basin).without_slivers(threshold / 10)
         return mosaic.map_of(regions), {"threshold": threshold}, threshold / 10
-    hierarchy = _Hierarchy(links, totals(mosaic.sums(), basin, 2 * len(links.down)), ladder[:-1])
+    hierarchy = Hierarchy(links, totals(mosaic.sums(), basin, 2 * len(links.down)), ladder[:-1])
     # This graph is the largest table of all, so a large grid's is made anew rather than kept through the search.
     parts: Callable[[], Regions] = partial(mosaic.regions, basin)
     parts = cache(parts) if tiling.is_single else parts
     variances = [sizes.max_variance] if sizes.max_variance else VARIANCES
-    min_area, max_variance = _best(hierarchy, parts, basin, list(product(areas, variances)))
-    regions = _split(parts(), basin, hierarchy.units(min_area, max_variance)).without_slivers(min_area / 2)
+    min_area, max_variance = best_settings(hierarchy, parts, basin, list(product(areas, variances)))
+    regions = split(parts(), basin, hierarchy.units(min_area, max_variance)).without_slivers(min_area / 2)
     return mosaic.map_of(regions), {"min_area": min_area, "max_variance": max_variance}, min_area / 2
 
 
@@ -163,7 +107,7 @@ def delineate(
             f"An area of {smallest:g} m² is under four cells of {cell:,.0f} m². Areas are in square metres."
         )
     require_cache_room(SCRATCH_BYTES_A_CELL * grid.cells, "Drawing slope units")
-    with scratch_space() as scratch:
+    with progress.step("Drawing slope units"), scratch_space() as scratch:
         units, settings, least_area = _merged_half_basins(dem, tiling, sizes, boundary, scratch)
         regions, units = _without_strips(units, dem, tiling, least_area, scratch)
         areas = regions.sums[:, AREA]

@@ -78,20 +78,17 @@ class _Drawing:
 
     def __call__(self, tile: Window) -> tuple[_TileLinks, Pieces]:
         grid = self.ground.tiling.grid
-        gradient = gradient_of(self.dem, grid, self._window(tile))
-        links, labels = self._links_in(tile, gradient)
+        window = (tile.padded(OVERLAP).overlap(grid.whole) or tile).padded(1)
+        gradient = gradient_of(self.dem, grid, window)
+        links, labels = self._links_in(tile, window, gradient)
         labels[self.ground.void(tile)] = -1
         if self.boundary:
             labels[self.boundary.read(tile) != 1] = -1
-        return links, pieces_of(labels, tile, grid, *(rise[tile.within(self._window(tile))] for rise in gradient))
+        return links, pieces_of(labels, tile, grid, *(rise[tile.within(window)] for rise in gradient))
 
-    def _window(self, tile: Window) -> Window:
-        window = tile.padded(OVERLAP).overlap(self.ground.tiling.grid.whole)
-        assert window
-        return window.padded(1)
-
-    def _links_in(self, tile: Window, gradient: tuple[np.ndarray, np.ndarray]) -> tuple[_TileLinks, np.ndarray]:
-        grid, window = self.ground.tiling.grid, self._window(tile)
+    def _links_in(self, tile: Window, window: Window, gradient: tuple) -> tuple[_TileLinks, np.ndarray]:
+        """The tile's links, and each cell's half-basin among them."""
+        grid = self.ground.tiling.grid
         cells, area = network_in(window, self.ground, self.direction, self.drained, *gradient)
         inside, rim = np.zeros(window.shape, bool), rim_of(tile, window)
         inside[tile.within(window)] = True

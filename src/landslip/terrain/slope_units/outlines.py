@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from landslip._compute.jit import inlined, kernel
+from landslip._compute.jit import kernel
 from landslip.core.grid import Grid, Window
 from landslip.terrain.flow.tiles import Tiling
 from landslip.terrain.slope_units.parts import RegionMap
@@ -18,17 +18,16 @@ _DOWN, _ACROSS = np.array([0, 1, 0, -1]), np.array([1, 0, -1, 0])
 _RIGHT_ROW, _RIGHT_COL = np.array([0, 0, -1, -1]), np.array([0, -1, -1, 0])
 
 
-@inlined
-def _label_at(pieces: np.ndarray, label_of: np.ndarray, row: int, col: int) -> int:
-    return label_of[pieces[row, col]] if 0 <= row < pieces.shape[0] and 0 <= col < pieces.shape[1] else -1
-
-
 @kernel
 def _rings(pieces: np.ndarray, label_of: np.ndarray, tile: Window) -> tuple[np.ndarray, np.ndarray]:
     """The rings whose first top side is in the tile, wherever they lead. A cell's label is `label_of` its piece.
 
     Returns each ring's label, first cell and count of corners; and the corners' rows and columns.
     """
+
+    def label_at(row: int, col: int) -> int:
+        return label_of[pieces[row, col]] if 0 <= row < pieces.shape[0] and 0 <= col < pieces.shape[1] else -1
+
     walked = np.zeros((tile.height, tile.width), np.bool_)  # the top side of each cell
     rings, corners = [(0, 0, 0)], [(np.int32(0), np.int32(0))]  # Numba needs a first row
     for top in range(tile.row, tile.row + tile.height):
@@ -36,7 +35,7 @@ def _rings(pieces: np.ndarray, label_of: np.ndarray, tile: Window) -> tuple[np.n
             if walked[top - tile.row, left - tile.col] or (top and pieces[top, left] == pieces[top - 1, left]):
                 continue
             label = label_of[pieces[top, left]]
-            if label < 0 or label == _label_at(pieces, label_of, top - 1, left):
+            if label < 0 or label == label_at(top - 1, left):
                 continue
             row, col, heading, before = top, left, 0, len(corners)
             while True:
@@ -51,7 +50,7 @@ def _rings(pieces: np.ndarray, label_of: np.ndarray, tile: Window) -> tuple[np.n
                 # Turning left first keeps a ring from touching itself where two cells meet at a corner.
                 for turn in (3, 0, 1):
                     way = (heading + turn) & 3
-                    if _label_at(pieces, label_of, row + _RIGHT_ROW[way], col + _RIGHT_COL[way]) == label:
+                    if label_at(row + _RIGHT_ROW[way], col + _RIGHT_COL[way]) == label:
                         break
                 if way != heading:
                     corners.append((np.int32(row), np.int32(col)))
