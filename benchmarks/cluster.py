@@ -1,8 +1,11 @@
 """The share of the processor time that stays on the client, on a local Dask cluster of two workers.
 
 python benchmarks/cluster.py STUDY.toml [run|factors]
+python benchmarks/cluster.py DEM.tif slope-units
+python benchmarks/cluster.py DEM.tif runout SOURCES
 
-Flow is routed on the workers only if the DEM has over 5 million cells. Run it twice, so that compiling does not count.
+Flow is routed, and slope units drawn, on the workers only if the DEM has over 5 million cells.
+Run it twice, so that compiling does not count.
 """
 
 import os
@@ -15,8 +18,15 @@ from distributed import Client, SubprocessCluster
 
 import landslip
 
+COMMANDS = {
+    "run": landslip.run,
+    "factors": landslip.write_factors,
+    "slope-units": lambda dem, out: landslip.make_slope_units(dem, f"{out}/units.gpkg"),
+    "runout": landslip.runout,
+}
 
-def measure(client, command, study, out):
+
+def measure(client, command, *arguments):
     on_client, on_workers, steps = Counter(), Counter(), ["Between steps"]
 
     def clocks():
@@ -36,8 +46,8 @@ def measure(client, command, study, out):
             steps.pop() if progress.done else steps.append(progress.step)
 
     last = clocks()
-    with landslip.reporting_progress(follow):
-        command(study, out, scheduler=client)
+    with landslip.reporting_progress(follow), landslip.computing(scheduler=client):
+        command(*arguments)
     charge()
     for step in [*on_client, "In all"]:
         here, there = (times.total() if step == "In all" else times[step] for times in (on_client, on_workers))
@@ -48,5 +58,5 @@ if __name__ == "__main__":
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 2, "threads_per_worker": 1}
     with tempfile.TemporaryDirectory() as scratch, SubprocessCluster(**options) as cluster, Client(cluster) as client:
         os.environ["LANDSLIP_CACHE"] = f"{scratch}/cache"
-        command = landslip.write_factors if sys.argv[2:] == ["factors"] else landslip.run
-        measure(client, command, sys.argv[1], f"{scratch}/out")
+        command = COMMANDS[sys.argv[2] if sys.argv[2:] else "run"]
+        measure(client, command, sys.argv[1], *sys.argv[3:], f"{scratch}/out")
