@@ -78,13 +78,16 @@ def test_runout_on_the_workers_equals_the_local_one(site, cluster, monkeypatch):
 
 def test_slope_units_on_the_workers_equal_the_local_ones(site, cluster, monkeypatch):
     client, _ = cluster
-    local = landslip.terrain.delineate_slope_units(site.dem)
+    sea = site.raster("coast.tif", np.maximum(site.z, np.quantile(site.z, 0.1)))
+    study = site.study(dem=sea, units={"kind": "slope"}, model="logistic", validation={"scheme": "none"})
+    landslip.run(study, site.folder / "local", report=False)
     monkeypatch.setattr("landslip.terrain.flow.tiles.ONE_TILE_CELLS", 0)
     monkeypatch.setattr("landslip.terrain.flow.tiles.SIDE", 48)
-    with landslip.computing(scheduler=client), distributed.get_task_stream(client) as stream:
-        remote = landslip.terrain.delineate_slope_units(site.dem)
-    assert len(stream.data) > 6 * 6 + 20  # the tiles in each pass, and the sizes tried
-    assert remote.geometry.to_wkb().equals(local.geometry.to_wkb())
+    steps = []
+    with landslip.reporting_progress(steps.append):
+        landslip.run(study, site.out, scheduler=client, report=False)
+    assert {("Drawing half-basins", 6, 6), ("Tracing the units", 6, 6)} <= set(steps)
+    np.testing.assert_equal(rasters(site.out), rasters(site.folder / "local"))
 
 
 def test_routing_loses_nothing_when_a_worker_is_killed_midway(site, cluster, monkeypatch):
