@@ -7,9 +7,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 import landslip
-from landslip.models import bagging, pull_training
+from landslip.models import pull_training
 from landslip.models.contrastive import Candidate, best_epoch
-from landslip.models.kernel_logistic import penalised_logistic
+from landslip.models.growing import Grower
+from landslip.models.penalised_logistic import empty_basis, penalised_logistic
 
 ESTIMATORS = [
     landslip.Auto(**LIGHT["auto"]),
@@ -69,22 +70,20 @@ def test_the_farthest_epoch_that_meets_the_threshold_is_kept():
 def test_out_of_bag_scores_equal_a_tree_by_tree_count(monkeypatch):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(120, 3)).astype("f4"), np.arange(120) < 40
-    seen, grow = [], bagging.grow_gini
-    monkeypatch.setattr(
-        bagging, "grow_gini", lambda columns, *rest: seen.append((columns.T, grow(columns, *rest))) or seen[-1][1]
-    )
+    seen, grow = [], Grower.__call__
+    monkeypatch.setattr(Grower, "__call__", lambda *given: seen.append((*given[2:4], grow(*given))) or seen[-1][2])
     with landslip.computing(threads=1):
         model = landslip.PUBagging(40, random_state=0).fit(X, y)
     votes = [[] for _ in X]
-    for rows, (feature, threshold, left, value, _) in seen:
-        np.testing.assert_array_equal(rows[:40], X[:40])
-        assert len(np.unique(rows[40:], axis=0)) == len(rows) - 40 == 40
-        for number, row in enumerate(X):
+    for landslides, drawn, (tree, _, _) in seen:
+        assert landslides.tolist() == list(range(40))
+        assert len(set(drawn) - set(landslides)) == len(drawn) == 40
+        for number, row in enumerate(model.scorer_.steps[0](X)):
             node = 0
-            while left[node] >= 0:
-                node = left[node] + (row[feature[node]] > threshold[node])
-            if not (rows[40:] == row).all(axis=1).any():
-                votes[number].append(value[node])
+            while tree.left[node] >= 0:
+                node = tree.left[node] + (row[tree.feature[node]] > tree.threshold[node])
+            if number not in drawn:
+                votes[number].append(tree.value[node])
     np.testing.assert_allclose(model.training_scores_, [np.mean(each) for each in votes])
 
 
@@ -92,7 +91,9 @@ def test_penalised_logistic_matches_scikit_learn():
     random = np.random.default_rng(0)
     X = random.normal(size=(2000, 12))
     y, weights = (X[:, 0] + random.normal(size=2000) > 0).astype(int), random.uniform(0.2, 1, 2000)
-    ours = penalised_logistic(X.T.astype("f4"), y, weights, 5 * np.eye(12), 300, random)
+    basis = empty_basis(*X.shape)
+    basis[:, :12] = X
+    ours = penalised_logistic(basis, y, weights, 5 * np.eye(12), 300, random)
     theirs = LogisticRegression(fit_intercept=False, tol=1e-10).fit(X, y, 0.2 * weights)
     np.testing.assert_allclose(ours, theirs.coef_[0], atol=3e-3)
 

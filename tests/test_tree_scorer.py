@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from numba import njit
 from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, IsolationForest, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -8,7 +7,7 @@ from sklearn.svm import SVC, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBClassifier
 
-from landslip.models.growing import grow_gini, grow_randomised
+from landslip.models.growing import Grower, padded
 from landslip.models.scoring import converting
 from landslip.models.scoring.search import rank_among, search_tree
 from landslip.models.scoring.skops_classifier import SkopsClassifier
@@ -90,8 +89,8 @@ def test_a_tree_with_more_leaves_than_one_code_holds():
 
 
 def test_more_votes_than_sixteen_bits_hold():
-    stump = Tree(np.zeros(3, int), np.zeros(3), np.array([1, -1, -1]), np.array([2, -1, -1]), np.array([0, 0, 1.0]))
-    assert Trees.of([stump] * 70_000)(np.array([[-1], [1]], "f4")).tolist() == [0, 70_000]
+    stump = Tree(np.zeros(3, int), np.zeros(3), np.array([1, -1, -1]), np.array([2, -1, -1]), np.array([0, 1, 15.0]))
+    assert Trees.of([stump] * 70_000)(np.array([[-1], [1]], "f4")).tolist() == [70_000, 15 * 70_000]
 
 
 @pytest.mark.parametrize("left", [[0, -1, -1], [5, -1, -1], [2, -1, -1]])
@@ -100,19 +99,36 @@ def test_malformed_trees_are_refused(left):
         Trees.of([Tree(np.zeros(3, int), np.zeros(3), np.array(left), np.array([2, -1, -1]), np.zeros(3))])
 
 
-def landslides_first(seed, rounded):
-    X, y, _ = data(seed, 300, rounded)
-    order = np.argsort(-y, kind="stable")
-    return X[order], y[order]
+@pytest.mark.parametrize("highest", [1, 3, 15, 16])
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_leaves_that_are_whole_numbers_sum_exactly(highest, dtype):
+    random = np.random.default_rng(highest)
+    X, rows = (random.integers(256, size=(count, 5)).astype(dtype) for count in (400, 7000))
+    models = [DecisionTreeRegressor(random_state=0).fit(X, random.integers(highest + 1, size=400)) for _ in range(9)]
+    models.append(DecisionTreeRegressor(max_depth=4).fit(X, random.normal(size=400)))  # whose leaves are not whole
+    trees = Trees.of(
+        Tree(tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.value.ravel())
+        for tree in (model.tree_ for model in models)
+    )
+    np.testing.assert_allclose(trees(rows), sum(model.predict(rows) for model in models), atol=1e-12)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_every_gini_split_is_as_good_as_scikit_learns(seed):
-    X, y = landslides_first(seed, seed % 2)
-    if seed > 1:  # classes, a constant, and zeros of both signs
-        X = np.column_stack([X[:, 0] > 0, X[:, 1] > 1, X[:, 0] * 0, X[:, 1:]])
-    columns = np.ascontiguousarray(X.T)
-    feature, threshold, left, value, fitted = grow_gini(columns, y.sum(), seed)
+def ranked(seed, rows, factors):
+    """Ranks with ties, classes and a constant, and labels that depend on some of them."""
+    random = np.random.default_rng(seed)
+    X = random.integers(256, size=(rows, factors)) // random.choice([1, 1, 16, 200], factors)
+    X[:, 1] = 7
+    return X.astype("u1"), X[:, 0] / X[:, 0].max() + X[:, -1] / X[:, -1].max() + random.normal(0, 0.4, rows) > 1
+
+
+def grown(X, y, seed=0, **settings):
+    return Grower(X.shape[1], **settings)(padded(X), np.flatnonzero(y), np.flatnonzero(~y), seed)
+
+
+@pytest.mark.parametrize(("seed", "factors"), list(enumerate([3, 3, 6, 17, 40, 70])))
+def test_every_gini_split_is_as_good_as_scikit_learns(seed, factors):
+    X, y = ranked(seed, 500, factors)
+    tree, members, fitted = grown(X, y, seed)
 
     def impurity(labels, goes_left):
         return sum(len(side) * side.mean() * (1 - side.mean()) for side in (labels[goes_left], labels[~goes_left]))
@@ -120,40 +136,50 @@ def test_every_gini_split_is_as_good_as_scikit_learns(seed):
     pending = [(0, np.arange(len(X)))]
     while pending:
         node, rows = pending.pop()
-        if left[node] < 0:
-            assert value[node] == y[rows].mean()
-            assert value[node] in (0, 1) or (X[rows] == X[rows[0]]).all()
+        if tree.left[node] < 0:
+            assert tree.value[node] == y[rows].mean()
+            assert tree.value[node] in (0, 1) or (X[rows] == X[rows[0]]).all()
             continue
-        stump = DecisionTreeClassifier(max_depth=1).fit(X[rows], y[rows])
-        goes_left = X[rows, feature[node]] <= threshold[node]
+        stump, ranks = DecisionTreeClassifier(max_depth=1).fit(X[rows], y[rows]), X[rows, tree.feature[node]]
+        goes_left = ranks <= tree.threshold[node]
         assert impurity(y[rows], goes_left) == pytest.approx(impurity(y[rows], stump.apply(X[rows]) == 1))
-        pending += [(left[node], rows[goes_left]), (left[node] + 1, rows[~goes_left])]
-    np.testing.assert_array_equal(Trees.of([Tree(feature, threshold, left, left + 1, value)])(X), fitted)
+        assert abs(tree.threshold[node] + 0.5 - (int(ranks[goes_left].max()) + int(ranks[~goes_left].min())) / 2) <= 0.5
+        pending += [(tree.left[node], rows[goes_left]), (tree.right[node], rows[~goes_left])]
+    np.testing.assert_array_equal(Trees.of([tree])(X[members]), fitted)
 
 
-def test_randomised_trees_keep_their_leaves_large_and_their_values_true():
-    X, y = landslides_first(0, False)
-    ranks = np.ascontiguousarray((X.T.argsort().argsort() * 255 // 300).astype("u1"))
-    feature, threshold, left, value, fitted = grow_randomised(ranks, y.sum(), 3, 5, 0)
-    leaf = Trees.of([Tree(feature, threshold, left, left + 1, np.arange(len(left)))])(ranks.T).astype(int)
-    assert np.bincount(leaf)[left < 0].min() >= 5
-    assert (left < 0).sum() > 10
-    np.testing.assert_allclose(fitted, (np.bincount(leaf, y) / np.maximum(np.bincount(leaf), 1))[leaf])
-    np.testing.assert_array_equal(fitted, value[leaf])
+def test_a_forests_split_is_the_best_of_a_few_random_factors():
+    X = np.random.default_rng(0).integers(256, size=(200, 8)).astype("u1")
+    roots = [grown(X, X[:, 5] > 99, seed, tries=2)[0].feature[0] for seed in range(400)]
+    assert np.mean(np.equal(roots, 5)) == pytest.approx(2 / 8, abs=0.07)
+
+
+def test_equal_factors_are_chosen_equally_often():
+    X = np.tile(np.arange(100, dtype="u1")[:, None], 4)
+    for settings in ({}, {"randomised": True}):
+        roots = [grown(X, X[:, 0] > 49, seed, **settings)[0].feature[0] for seed in range(400)]
+        assert np.bincount(roots) == pytest.approx(100, abs=30)
+
+
+@pytest.mark.parametrize("factors", [3, 70])
+def test_randomised_trees_keep_their_leaves_large_and_their_values_true(factors):
+    X, y = ranked(0, 300, factors)
+    tree, members, fitted = grown(X, y, randomised=True, min_leaf=5)
+    leaf = Trees.of([tree._replace(value=np.arange(len(tree.left)))])(X).astype(int)
+    assert np.bincount(leaf)[tree.left < 0].min() >= 5
+    assert (tree.left < 0).sum() > 10
+    shares = np.bincount(leaf, y) / np.maximum(np.bincount(leaf), 1)
+    np.testing.assert_allclose(fitted / 15, shares[leaf[members]], atol=1 / 30 + 1e-9)
+    np.testing.assert_array_equal(fitted, tree.value[leaf[members]])
 
 
 @pytest.mark.parametrize("count", [0, 1, 15, 16, 17, 255, 256, 257, 4096, 70_000])
 def test_ranks_are_those_of_a_binary_search(count):
-    @njit
-    def ranked(nodes, levels, values):
-        ranks = np.ones(len(values), np.uint32)
-        rank_among(nodes, levels, values, ranks)
-        return ranks
-
     random = np.random.default_rng(count)
     keys = np.sort(random.normal(size=count)).astype("f4")
     values = np.concatenate([keys, random.normal(size=500), [-np.inf, np.inf]]).astype("f4")
-    np.testing.assert_array_equal(ranked(*search_tree(keys), values), np.searchsorted(keys, values))
+    rank_among(*search_tree(keys), values, ranks := np.ones(len(values), np.uint32))
+    np.testing.assert_array_equal(ranks, np.searchsorted(keys, values))
 
 
 def test_large_trees_score_many_rows_in_their_own_order():

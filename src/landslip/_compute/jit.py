@@ -1,11 +1,14 @@
 """The one way that kernels are compiled: cached on disk, and free to run on threads."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable)
+# In a kernel, this gives a small integer, or a constant, the one type that every other integer has.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -1,10 +1,11 @@
 """One `map` for threads and for a Dask cluster, so that both run the same per-tile functions."""
 
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ class Resources:
     threads: int = field(default_factory=_cores)
     tile: int = 512
     client: Any = None
+    pool: ThreadPoolExecutor | None = None  # kept for a whole block, since GDAL takes long to set up each new thread
 
 
 _resources: ContextVar[Resources | None] = ContextVar("resources", default=None)
@@ -63,7 +65,9 @@ def computing(threads: int | None = None, tile: int | None = None, scheduler: An
         client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         if client is not None:
             _await_workers(client)
-        token = _resources.set(Resources(threads or outer.threads, tile or outer.tile, client or outer.client))
+        threads = threads or outer.threads
+        pool = (threads == outer.threads and outer.pool) or stack.enter_context(ThreadPoolExecutor(threads))
+        token = _resources.set(Resources(threads, tile or outer.tile, client or outer.client, pool))
         stack.callback(_resources.reset, token)
         yield
 
@@ -98,8 +102,8 @@ def _alone(function: Callable[[Item], Result], item: Item) -> Result:
         _resources.reset(token)
 
 
-def _in_order(submit: Callable[[Any], Any], collect: Callable, items: Iterable, ahead: int) -> Iterator:
-    """Yield results in order with few tasks in flight, which bounds memory."""
+def _in_order(submit: Callable, collect: Callable, items: Iterable, ahead: int, settle: Callable = list) -> Iterator:
+    """Yield results in order with few tasks in flight, which bounds memory. `settle` gets those left running."""
     running: deque = deque()
     try:
         for item in items:
@@ -109,20 +113,30 @@ def _in_order(submit: Callable[[Any], Any], collect: Callable, items: Iterable, 
         while running:
             yield collect(running.popleft())
     finally:
-        for future in running:
-            future.cancel()
+        settle([future for future in running if not future.cancel()])
 
 
 def on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Map over this machine's cores."""
-    threads = resources().threads
+    threads, shared = resources().threads, resources().pool
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from _in_order(
-            lambda item: pool.submit(_alone, function, item), lambda task: task.result(), items, 2 * threads
-        )
+    with nullcontext(shared) if shared else ThreadPoolExecutor(threads) as pool:
+        yield from _in_order(lambda item: pool.submit(_alone, function, item), Future.result, items, 2 * threads, wait)
+
+
+@contextmanager
+def aside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` on another thread while the block runs. What the block gets will wait for its result."""
+    if resources().threads == 1:
+        result = work()
+        yield lambda: result
+        return
+    with ThreadPoolExecutor(1) as pool:
+        task = pool.submit(_alone, operator.call, work)
+        yield task.result
+        task.result()
 
 
 @dataclass

@@ -27,6 +27,14 @@ def _write_references(outputs: Outputs, name: str, study: Study, metrics: dict[s
     outputs.path(name).write_text(bibtex(cited(study, metrics)), encoding="utf-8")
 
 
+def write_test_predictions(outputs: Outputs, validation: ValidationResult | None) -> None:
+    if validation:
+        write_csv(validation.prediction_table(), outputs.path("held_out.csv"))
+        for name in ("customary", "fixed_test"):
+            if test := getattr(validation, name):
+                _write_predictions(outputs, f"{name}.csv", test.predictions)
+
+
 def write_paper_files(
     outputs: Outputs,
     study: Study,
@@ -38,11 +46,6 @@ def write_paper_files(
     """Return what to add to the run's metrics. Figures that were asked for by name are written with no report too."""
     assert model.training
     added = validation.further_tests() if validation else {}
-    if validation:
-        tests = {"held_out": validation, "customary": validation.customary, "fixed_test": validation.fixed_test}
-        for name, test in tests.items():
-            if test:
-                _write_predictions(outputs, f"{name}.csv", test.predictions)
     folds = [fit.scorer for fit in validation.fits] if validation else []
     if (coefficients := coefficient_table(model.scorer, model.training.rows, folds)) is not None:
         write_csv(coefficients, outputs.path("coefficients.csv"))

@@ -1,5 +1,6 @@
 """`landslip run`: from a study to a validated map."""
 
+import importlib
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,10 @@ import pandas as pd
 import shapely
 
 from landslip._compute import progress
-from landslip._compute.parallel import computing
+from landslip._compute.parallel import aside, computing
 from landslip.commands import map_files
 from landslip.commands.common import RECORD_FILE, Place, Result, labelled_dataset, record, resumably, writing
-from landslip.commands.paper_files import write_paper_files
+from landslip.commands.paper_files import write_paper_files, write_test_predictions
 from landslip.io.results_folder import Outputs, json_ready
 from landslip.io.writers.geopackage import write_features
 from landslip.io.writers.spreadsheet import write_csv
@@ -67,6 +68,14 @@ def _write_training(outputs: Outputs, training: Training) -> None:
             write_features(outputs.path("negatives.gpkg"), table, points, rows.crs)
 
 
+def _write_beside_map(outputs: Outputs, model: Model, validation: ValidationResult | None, report: bool) -> None:
+    """Work for Python alone, which can go on while GDAL compresses the rasters."""
+    write_test_predictions(outputs, validation)
+    model.save(outputs.path(MODEL_FILE))
+    if report:
+        importlib.import_module("landslip.report.pages")
+
+
 def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = None, **overrides: Any) -> Result:
     """Fit, validate and map a study, and write the results into a folder.
 
@@ -108,10 +117,10 @@ def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = N
             mapped = map_area(model, data, study.reach, study.density)
             metrics = assess(model, mapped, validation, study.reach, curves=bool(validation or report))
             assert model.training
-            map_files.write_map(outputs, mapped)
+            with aside(lambda: _write_beside_map(outputs, model, validation, report)):
+                map_files.write_map(outputs, mapped)
             _write_training(outputs, model.training)
             metrics |= write_paper_files(outputs, study, model, validation, json_ready(metrics), figures=report)
-            model.save(outputs.path(MODEL_FILE))
             metrics = json_ready(
                 metrics | map_files.write_consequences(outputs, study, elements) | {"notes": log.notes}
             )

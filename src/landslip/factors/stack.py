@@ -56,12 +56,15 @@ class Stack:
 
     def rows(self, window: Window, chosen: np.ndarray) -> np.ndarray:
         """A row for each chosen cell and a column for each factor, with each column contiguous."""
-        places = np.flatnonzero(chosen)
-        table = np.empty((len(self.columns), len(places)), np.float32)
-        if len(places):
+        count = np.count_nonzero(chosen)
+        table = np.empty((len(self.columns), count), np.float32)
+        if count:
             layers = (layer for source in self.sources for layer in source.read(window))
             for values, layer, column in zip(table, layers, self.columns):
-                values[:] = layer.ravel() if len(places) == chosen.size else layer.ravel()[places]
+                if count == chosen.size:
+                    values.reshape(chosen.shape)[:] = layer
+                else:
+                    values[:] = layer[chosen]
                 if column.kind == "angle":
                     values[values == -1] = np.nan  # how GIS programs mark flat ground
         return table.T

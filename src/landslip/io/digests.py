@@ -4,12 +4,20 @@ import hashlib
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import xxhash
 
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def quick_digest(path: Path) -> str:
+    """For telling whether a file has changed, where no one else checks the sum."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
 
 
 def array_digest(values: Any) -> str:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from landslip._compute.parallel import on_threads
 from landslip.core.errors import OutputError
-from landslip.io.digests import file_digest
+from landslip.io.digests import file_digest, quick_digest
 
 
 class Outputs:
@@ -37,16 +37,15 @@ class Outputs:
 
     def _is_ours(self, name: str) -> bool:
         path, recorded = self.folder / name, self._ledger().get(self.job, {}).get(name)
-        return bool(recorded) and path.is_file() and not path.is_symlink() and file_digest(path) == recorded
+        return not path.is_symlink() and _is_as_recorded(path, recorded)
 
     def join_job_of(self, name: str) -> None:
         """Add to the job that wrote the file `name`, if one did here, and keep its other files.
 
         That job's next run then replaces or removes what is added, so nothing outlives the map it was made from.
         """
-        if (self.folder / name).is_file():
-            digest = file_digest(self.folder / name)
-            self.job = next((job for job, files in self._ledger().items() if files.get(name) == digest), self.job)
+        jobs = (job for job, files in self._ledger().items() if _is_as_recorded(self.folder / name, files.get(name)))
+        self.job = next(jobs, self.job)
         self._adding = True
 
     def claim(self, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -108,7 +107,14 @@ class Outputs:
 def _synced_digest(path: Path) -> str:
     with path.open("r+b") as file:
         os.fsync(file.fileno())
-    return file_digest(path)
+    return quick_digest(path)
+
+
+def _is_as_recorded(path: Path, recorded: str | None) -> bool:
+    """The ledgers of releases before 0.3 hold SHA-256, which is the longer."""
+    return bool(
+        recorded and path.is_file() and (file_digest if len(recorded) == 64 else quick_digest)(path) == recorded
+    )
 
 
 def json_ready(value: Any) -> Any:

@@ -9,22 +9,24 @@ from landslip._compute.parallel import on_threads
 from landslip.models.additive import fit_additive
 from landslip.models.bagging import bag, negatives_a_tree
 from landslip.models.base import Estimator, by_landslide
-from landslip.models.growing import grow_randomised
+from landslip.models.growing import Grower, padded
 from landslip.models.kernel_logistic import fit_kernel_logistic, refit_kernel_logistic
 from landslip.models.scoring.encoders import Ranks
 from landslip.models.scoring.scorers import Link, Mean, Step, chain
+from landslip.models.scoring.tree_program import HIGHEST_WHOLE
 
 LANDSLIDES_A_TREE = 4_000
 MOST_LANDSLIDES = 20_000
-LANDSLIDE_ROWS, UNLABELLED_ROWS = 8_000, 12_000
+LANDSLIDE_ROWS, UNLABELLED_ROWS = 16, 24  # of a logistic model, for each centre of a class
+FEWEST_UNLABELLED = 24_000  # rows that the learners draw from, or ten for each landslide
 NEIGHBOURHOOD = 0.03  # of the area's width
 
 
-def _cluster_weights(xy: np.ndarray, landslide: np.ndarray, cells_each: int) -> np.ndarray:
+def _cluster_weights(xy: np.ndarray, landslides: np.ndarray) -> np.ndarray:
     """Landslides in a crowd share a storm and a surveyor, so each says less than one that lies alone."""
     from scipy.spatial import KDTree
 
-    places, radius = xy[landslide][::cells_each], NEIGHBOURHOOD * np.sqrt(np.prod(np.ptp(xy, axis=0)))
+    places, radius = xy[landslides[:, 0]], NEIGHBOURHOOD * np.sqrt(np.ptp(xy[:, 0]) * np.ptp(xy[:, 1]))
     return KDTree(places).query_ball_point(places, radius, return_length=True) ** -0.5
 
 
@@ -43,7 +45,8 @@ class Auto(Estimator):
     rounds : int
         The most steps that the logistic models' solver may take.
     centres : int
-        The kernel's centres, from the landslides and again from the unlabelled rows.
+        The kernel's centres, from the landslides and again from the unlabelled rows. Both logistic models are
+        fitted on 24 unlabelled rows for each.
     random_state : int, optional
         The same number gives the same model.
 
@@ -70,18 +73,33 @@ class Auto(Estimator):
         self.centres = centres
         self.random_state = random_state
 
-    def _randomised_trees(self, positives: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator) -> Step:
-        landslides, tries = min(len(positives), LANDSLIDES_A_TREE), unlabelled.shape[1]
-        min_leaf = max(1, min(self.min_leaf, landslides // 4))
-        trees, _, _ = bag(
-            positives.astype(np.uint8),
-            unlabelled.astype(np.uint8),
-            self.n_estimators,
-            (landslides, negatives_a_tree(landslides, len(unlabelled))),
-            lambda columns, count, seed: grow_randomised(columns, count, tries, min_leaf, seed),
-            random,
+    def _randomised_trees(
+        self, ranked: np.ndarray, landslides: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator
+    ) -> Step:
+        each_tree = min(len(landslides), LANDSLIDES_A_TREE)
+        grow = Grower(ranked.shape[1], randomised=True, min_leaf=max(1, min(self.min_leaf, each_tree // 4)))
+        sizes = each_tree, negatives_a_tree(each_tree, len(unlabelled))
+        trees, _, _ = bag(padded(ranked), landslides, unlabelled, self.n_estimators, sizes, grow, random)
+        return chain(trees, Link("clip", 1 / (self.n_estimators * HIGHEST_WHOLE)))
+
+    def _contrast(
+        self,
+        ranked: np.ndarray,
+        landslides: np.ndarray,
+        weights: np.ndarray,
+        unlabelled: np.ndarray,
+        random: np.random.Generator,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows, labels and weights. A landslide's cells share its weight, and the ground weighs as they all do."""
+        chosen = draw(np.arange(len(landslides)), MOST_LANDSLIDES, random)
+        cells = landslides[chosen, : max(1, LANDSLIDE_ROWS * self.centres // len(chosen))]
+        ground = draw(unlabelled, max(UNLABELLED_ROWS * self.centres, len(chosen)), random)
+        shares = np.repeat(weights[chosen] / weights[chosen].mean() / cells.shape[1], cells.shape[1])
+        return (
+            ranked.T.take(np.append(cells, ground), axis=1).T,
+            np.repeat([1, 0], [len(shares), len(ground)]),
+            np.append(shares, np.full(len(ground), len(chosen) / len(ground))),
         )
-        return chain(trees, Link("clip", 1 / self.n_estimators))
 
     def _kernel_model(self, contrast: tuple, random: np.random.Generator) -> Step:
         rows, labels, weights = contrast
@@ -92,34 +110,24 @@ class Auto(Estimator):
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "min_leaf", "rounds", "centres")
-        ground_rows = X[draw(np.flatnonzero(~landslide), 20_000, random)]
-        ranks = self.borrowed.steps[0] if self.borrowed else Ranks.of(ground_rows)
+        landslides, xy = by_landslide(landslide, ground), getattr(ground, "xy", None)
+        even = np.ones(len(landslides))
+        uneven = even if xy is None else _cluster_weights(xy, landslides)
+        unlabelled = draw(np.flatnonzero(~landslide), max(FEWEST_UNLABELLED, 10 * len(landslides)), random)
+        X = X.T.take(np.append(landslides, unlabelled), axis=1).T
+        landslides, unlabelled = (
+            np.arange(landslides.size).reshape(landslides.shape),
+            np.arange(landslides.size, len(X)),
+        )
+        ranks = self.borrowed.steps[0] if self.borrowed else Ranks.of(X[landslides.size :])
         ranked = ranks(X)
-        positives, unlabelled = by_landslide(ranked[landslide], ground), ranked[~landslide]
-        if len(positives) > MOST_LANDSLIDES:
+        if len(landslides) > MOST_LANDSLIDES:
             self.notes_.append(
                 f"Each of the model's learners saw its own random {MOST_LANDSLIDES:,} of the landslides."
             )
-        even, xy = np.ones(len(positives)), getattr(ground, "xy", None)
-        uneven = even if xy is None else _cluster_weights(xy, landslide, positives.shape[1])
         learners = (
-            lambda own: self._randomised_trees(positives, unlabelled, own),
-            lambda own: fit_additive(*_contrast(positives, even, unlabelled, own), self.rounds, own),
-            lambda own: self._kernel_model(_contrast(positives, uneven, unlabelled, own), own),
+            lambda own: self._randomised_trees(ranked, landslides, unlabelled, own),
+            lambda own: fit_additive(*self._contrast(ranked, landslides, even, unlabelled, own), self.rounds, own),
+            lambda own: self._kernel_model(self._contrast(ranked, landslides, uneven, unlabelled, own), own),
         )
         return chain(ranks, Mean(tuple(on_threads(lambda job: job[0](job[1]), list(zip(learners, random.spawn(3)))))))
-
-
-def _contrast(
-    positives: np.ndarray, weights: np.ndarray, unlabelled: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, labels and weights. A landslide's cells share its weight, and the ground weighs as much as they all do."""
-    chosen = draw(np.arange(len(positives)), MOST_LANDSLIDES, random)
-    cells = positives[chosen, : max(1, LANDSLIDE_ROWS // len(chosen))]
-    ground = draw(unlabelled, max(UNLABELLED_ROWS, len(chosen)), random)
-    shares = np.repeat(weights[chosen] / weights[chosen].mean() / cells.shape[1], cells.shape[1])
-    return (
-        np.concatenate([cells.reshape(len(shares), -1), ground]),
-        np.repeat([1, 0], [len(shares), len(ground)]),
-        np.append(shares, np.full(len(ground), len(chosen) / len(ground))),
-    )

@@ -1,6 +1,5 @@
 """Positive-unlabelled bagging (Mordelet and Vert 2014)."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,51 +8,54 @@ from landslip._compute import progress
 from landslip._compute.draws import draw, seed_from
 from landslip._compute.parallel import on_threads
 from landslip.models.base import Estimator, by_landslide
-from landslip.models.growing import grow_gini
+from landslip.models.growing import Grower, padded
+from landslip.models.scoring.encoders import Ranks
 from landslip.models.scoring.scorers import Link, Step, chain, score
 from landslip.models.scoring.trees import Tree, Trees
 
 MOST_LANDSLIDES_A_TREE = 10_000
+QUANTILE_ROWS = 5_000  # of each label
 BATCH = 25
 
 
+def balanced_ranks(X: np.ndarray, landslide: np.ndarray, random: np.random.Generator) -> Ranks:
+    """Half of the quantiles are the landslides', so that trees can cut finely where those crowd."""
+    rows = (
+        np.resize(draw(np.flatnonzero(side), QUANTILE_ROWS, random), QUANTILE_ROWS) for side in (landslide, ~landslide)
+    )
+    return Ranks.of(X[np.concatenate(list(rows))])
+
+
 def bag(
-    positives: np.ndarray,
-    unlabelled: np.ndarray,
-    count: int,
-    sizes: tuple[int, int],
-    grow: Callable[[np.ndarray, int, int], tuple],
-    random: np.random.Generator,
-    replace: bool = False,
-) -> tuple[Trees, np.ndarray, np.ndarray]:
-    """Grow each tree on fresh draws. Also give, for each unlabelled row, how many drew it and what they said.
+    table: np.ndarray, landslides: np.ndarray, ground: np.ndarray, count: int, sizes: tuple[int, int], grow: Grower,
+    random: np.random.Generator, replace: bool = False,
+) -> tuple[Trees, np.ndarray, np.ndarray]:  # fmt: skip
+    """Grow each tree on fresh draws. Also give, for each row of `ground`, how many drew it and what they said.
 
-    `positives` is landslides × cells × factors. Each tree takes one cell of each landslide.
+    `table` holds `padded` ranks. `landslides` lists each one's rows in it, and a tree takes one of them.
     """
-    positives, unlabelled = np.ascontiguousarray(positives), np.ascontiguousarray(unlabelled)
 
-    def grow_batch(seeds: list[int]) -> list[tuple]:
-        grown = []
-        for seed in seeds:  # a generator for each tree keeps the result free of the thread count
-            own = np.random.default_rng(seed)
-            everyone = np.arange(len(positives))
-            landslides = own.choice(everyone, sizes[0]) if replace else draw(everyone, sizes[0], own)
-            cell = own.integers(positives.shape[1], size=len(landslides)) if positives.shape[1] > 1 else 0
-            drawn = own.choice(len(unlabelled), sizes[1], replace=replace)
-            columns = np.ascontiguousarray(np.concatenate([positives[landslides, cell], unlabelled[drawn]]).T)
-            feature, threshold, left, value, fitted = grow(columns, len(landslides), seed)
-            tree = Tree(*(array.copy() for array in (feature, threshold, left, left + 1, value)))
-            grown.append((tree, drawn, fitted[len(landslides) :]))
-        return grown
-
-    seeds = [seed_from(random) for _ in range(count)]
-    batches = [seeds[start : start + BATCH] for start in range(0, count, BATCH)]
-    trees, times_drawn, said = [], np.zeros(len(unlabelled)), np.zeros(len(unlabelled))
-    for batch in progress.track(on_threads(grow_batch, batches), len(batches), "Growing trees"):
-        for tree, drawn, fitted in batch:
+    def grow_batch(job: tuple[int, np.random.Generator]) -> tuple[list[Tree], np.ndarray, np.ndarray]:
+        (size, own), trees = job, []
+        times_drawn, said = np.zeros((2, len(table)))
+        for _ in range(size):
+            chosen = own.choice(landslides, sizes[0]) if replace else draw(landslides, sizes[0], own)
+            cell = own.integers(chosen.shape[1], size=len(chosen)) if chosen.shape[1] > 1 else 0
+            drawn = own.choice(ground, sizes[1], replace=replace)
+            tree, rows, values = grow(table, chosen[np.arange(len(chosen)), cell], drawn, seed_from(own))
             trees.append(tree)
-            times_drawn[drawn] += 1
-            said[drawn] += fitted
+            times_drawn[rows] += 1
+            said[rows] += values
+        return trees, times_drawn[ground], said[ground]
+
+    # A generator for each batch keeps the result free of the thread count.
+    batches = np.diff(np.arange(0, count, BATCH), append=count)
+    grown = on_threads(grow_batch, list(zip(batches, random.spawn(len(batches)))))
+    trees, times_drawn, said = [], np.zeros(len(ground)), np.zeros(len(ground))
+    for batch, batch_drew, batch_said in progress.track(grown, len(batches), "Growing trees"):
+        trees += batch
+        times_drawn += batch_drew
+        said += batch_said
     return Trees.of(trees), times_drawn, said
 
 
@@ -71,7 +73,7 @@ def negatives_a_tree(landslides: int, unlabelled: int) -> int:
 class PUBagging(Estimator):
     """Fully grown Gini trees, each on all the landslides and as many freshly drawn unlabelled rows.
 
-    This is positive-unlabelled bagging (Mordelet and Vert 2014).
+    This is positive-unlabelled bagging (Mordelet and Vert 2014). The trees cut each factor at its 256 quantiles.
 
     Parameters
     ----------
@@ -99,13 +101,16 @@ class PUBagging(Estimator):
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators")
-        positives = by_landslide(X[landslide], ground)
-        each_tree = min(len(positives), MOST_LANDSLIDES_A_TREE)
-        if each_tree < len(positives):
+        ranks = self.borrowed.steps[0] if self.borrowed else balanced_ranks(X, landslide, random)
+        ranked, landslides, unlabelled = ranks(X), by_landslide(landslide, ground), np.flatnonzero(~landslide)
+        each_tree = min(len(landslides), MOST_LANDSLIDES_A_TREE)
+        if each_tree < len(landslides):
             self.notes_.append(f"Each tree saw its own random {each_tree:,} of the landslides.")
-        sizes = each_tree, negatives_a_tree(each_tree, int((~landslide).sum()))
-        trees, times_drawn, said = bag(positives, X[~landslide], self.n_estimators, sizes, grow_gini, random)
-        totals = score(trees, X)
+        sizes = each_tree, negatives_a_tree(each_tree, len(unlabelled))
+        trees, *in_bag = bag(
+            padded(ranked), landslides, unlabelled, self.n_estimators, sizes, Grower(X.shape[1]), random
+        )
+        totals = score(trees, ranked)
         self.training_scores_ = np.clip(totals / self.n_estimators, 0, 1)
-        self.training_scores_[~landslide] = out_of_bag(totals[~landslide], self.n_estimators, times_drawn, said)
-        return chain(trees, Link("clip", 1 / self.n_estimators))
+        self.training_scores_[unlabelled] = out_of_bag(totals[unlabelled], self.n_estimators, *in_bag)
+        return chain(ranks, trees, Link("clip", 1 / self.n_estimators))

@@ -14,9 +14,9 @@ from landslip.core.errors import InputError
 from landslip.models.scoring.scorers import Step, score
 
 
-def by_landslide(positives: np.ndarray, ground: Any) -> np.ndarray:
-    """The landslides' rows as landslides × cells × factors. `ground` says if each has several rows, side by side."""
-    return positives.reshape(-1, getattr(ground, "cells_each", 1), positives.shape[1])
+def by_landslide(landslide: np.ndarray, ground: Any) -> np.ndarray:
+    """The landslides' row numbers, with a line for each. `ground` says if each has several rows, side by side."""
+    return np.flatnonzero(landslide).reshape(-1, getattr(ground, "cells_each", 1))
 
 
 class Estimator(ClassifierMixin, BaseEstimator):

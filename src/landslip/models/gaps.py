@@ -94,7 +94,12 @@ def find_gaps(sample: Sample) -> InventoryGaps | None:
     independent = len(np.unique(sample.group[sample.landslides]))
     least = max(LEAST_SHARE, (np.log(independent) + CHANCE_MARGIN) / independent)
     centres = np.argsort(-clearance[:CENTRES], kind="stable")
-    centres = centres[(cdist(xy[centres], xy) < clearance[centres, None]) @ shares > least]
+    prone, prone_shares = xy[shares > 0], shares[shares > 0]
+    expected = [
+        (cdist(xy[some], prone, "sqeuclidean") < clearance[some, None] ** 2) @ prone_shares
+        for some in np.array_split(centres, 60)  # so that the distances fit in the CPU's cache
+    ]
+    centres = centres[np.concatenate(expected) > least]
     kept: list[int] = []
     for centre in centres:  # the largest first; a disc that adds almost nothing is left out
         beyond = np.hypot(*(xy[kept] - xy[centre]).T) + clearance[centre] - clearance[kept]

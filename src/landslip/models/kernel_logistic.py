@@ -4,50 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize
-from scipy.special import expit
 
 from landslip._compute.draws import draw
+from landslip.models.penalised_logistic import empty_basis, penalised_logistic
+from landslip.models.scoring.products import exponentiate
 from landslip.models.scoring.scorers import KernelSum, Link, Network, Standardise, Step, chain
 
 COMPONENTS = 80  # the kernel sees only the leading principal components, so that scoring stays quick
 WIDTH = 1.0  # gamma, times the number of columns
 PENALTY = 0.03
-HESSIAN_ROWS = 3_000
-
-
-def penalised_logistic(
-    basis: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    penalty: np.ndarray,
-    rounds: int,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """Minimise the weighted log loss plus half of c'(penalty)c. `basis` has a column for each row.
-
-    Whitening by a rough Hessian takes L-BFGS there in a dozen steps; scikit-learn's solver needs many more.
-    """
-    some = basis[:, random.choice(len(labels), HESSIAN_ROWS, p=weights / weights.sum())]
-    centred = some - some.mean(axis=1, keepdims=True)  # so that float32 keeps the small eigenvalues
-    mean = some.mean(axis=1, dtype=np.float64)
-    hessian = 0.15 * weights.sum() * ((centred @ centred.T) / HESSIAN_ROWS + np.outer(mean, mean)) + penalty
-    root = linalg.cholesky(hessian + 1e-6 * weights.sum() * np.eye(len(hessian)), lower=True, check_finite=False)
-
-    def coefficients(whitened: np.ndarray) -> np.ndarray:
-        return linalg.solve_triangular(root, whitened, trans="T", lower=True, check_finite=False)
-
-    def loss(whitened: np.ndarray) -> tuple[float, np.ndarray]:
-        current = coefficients(whitened)
-        logits, pull = (current.astype(np.float32) @ basis).astype(np.float64), penalty @ current
-        gradient = basis @ (weights * (expit(logits) - labels)).astype(np.float32) + pull
-        value = weights @ (np.logaddexp(0, logits) - labels * logits) + current @ pull / 2
-        return value, linalg.solve_triangular(root, gradient, lower=True, check_finite=False)
-
-    start = np.zeros(len(basis))
-    return coefficients(
-        optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6, "maxiter": rounds}).x
-    )
 
 
 def fit_kernel_logistic(
@@ -85,6 +50,17 @@ def refit_kernel_logistic(
     return chain(project, _weighted(kernels, chosen, project(rows), labels, weights, rounds, random), link)
 
 
+def _kernel_basis(kernels: KernelSum, rows: np.ndarray) -> np.ndarray:
+    """A column for each centre, then one of ones."""
+    count, extended = len(kernels.centres), kernels.extended(rows.T).T
+    basis = empty_basis(len(rows), count + 1)
+    matrix = np.pad(kernels.matrix, [(0, basis.shape[1] - count), (0, 0)])
+    for start in range(0, len(rows), 256):  # so that each part is still in the CPU's cache for its next step
+        exponentiate(np.matmul(extended[start : start + 256], matrix.T, out=basis[start : start + 256]))
+    basis[:, count + 1 :] = 0
+    return basis
+
+
 def _weighted(
     every: KernelSum,
     chosen: np.ndarray,
@@ -95,12 +71,10 @@ def _weighted(
     random: np.random.Generator,
 ) -> KernelSum:
     """Fit the weights of the chosen centres. The others' are zero."""
-    centres = every.centres[chosen]
-    # One more centre, whose kernel is replaced by 1, carries the unpenalised intercept.
-    kernels = replace(every, centres=np.vstack([centres, centres[:1]])).kernels
-    basis = kernels(rows.T)
-    basis[-1] = 1
-    gram = kernels(centres.T)[:-1].astype(np.float64)
-    penalty = np.pad(PENALTY * ((gram + gram.T) / 2 + 1e-3 * np.eye(len(centres))), (0, 1))
+    own = replace(every, centres=every.centres[chosen])
+    basis = _kernel_basis(own, rows)
+    gram = _kernel_basis(own, own.centres)[:, : len(chosen)].astype(np.float64)
+    penalty = np.pad(PENALTY / 2 * (gram + gram.T), (0, 1))  # the intercept goes free
+    penalty[np.diag_indices(len(chosen))] += PENALTY * 1e-3
     fitted = penalised_logistic(basis, labels, weights, penalty, rounds, random)
     return replace(every, weights=np.bincount(chosen, fitted[:-1], len(every.centres)), bias=float(fitted[-1]))

@@ -1,7 +1,6 @@
 """Positive-unlabelled methods that first look for reliable negatives."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import numpy as np
 from landslip._compute.draws import balanced, draw, seed_from
 from landslip.core.errors import InputError
 from landslip.models import classifiers
-from landslip.models.bagging import bag, out_of_bag
+from landslip.models.bagging import bag, balanced_ranks, out_of_bag
 from landslip.models.base import Estimator
-from landslip.models.growing import grow_gini
+from landslip.models.growing import Grower, padded
 from landslip.models.scoring import converting
-from landslip.models.scoring.scorers import Link, Mean, Standardise, Step, chain, score
+from landslip.models.scoring.scorers import Link, Standardise, Step, chain, score
+from landslip.models.scoring.trees import Trees
 
 MOST_LANDSLIDES = 10_000
 
@@ -54,15 +54,16 @@ class AdaPURF(Estimator):
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "rounds", "forests")
-        positives, unlabelled = self._at_most(X[landslide], MOST_LANDSLIDES, random), X[~landslide]
-        grow = partial(grow_gini, tries=math.isqrt(X.shape[1]))
-        scores, forests = np.zeros(len(unlabelled)), []
+        ranks = self.borrowed.steps[0] if self.borrowed else balanced_ranks(X, landslide, random)
+        ranked, rows = ranks(X), np.flatnonzero(~landslide)
+        table, unlabelled = padded(ranked), ranked.T[:, rows].T
+        landslides = self._at_most(np.flatnonzero(landslide), MOST_LANDSLIDES, random)[:, None]
+        grow, size = Grower(X.shape[1], tries=math.isqrt(X.shape[1])), min(len(landslides), len(rows))
+        scores, forests = np.zeros(len(rows)), []
         for number in range(self.rounds + self.forests):
             chance = 1 - scores + 1e-9
-            drawn = random.choice(len(unlabelled), min(len(positives), len(unlabelled)), False, chance / chance.sum())
-            trees, *in_bag = bag(
-                positives[:, None], unlabelled[drawn], self.n_estimators, (len(drawn),) * 2, grow, random, replace=True
-            )
+            drawn = random.choice(len(rows), size, False, chance / chance.sum())
+            trees, *in_bag = bag(table, landslides, rows[drawn], self.n_estimators, (size, size), grow, random, True)
             if number < self.rounds:
                 totals = score(trees, unlabelled)
                 scores = np.clip(totals / self.n_estimators, 0, 1)
@@ -70,7 +71,7 @@ class AdaPURF(Estimator):
                 scores[drawn] = out_of_bag(totals[drawn], self.n_estimators, *in_bag)
             else:
                 forests.append(trees)
-        return chain(Mean(tuple(forests)), Link("clip", 1 / self.n_estimators))
+        return chain(ranks, Trees.joined(forests), Link("clip", 1 / (self.n_estimators * self.forests)))
 
 
 class SpyDNN(Estimator):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from landslip._compute.parallel import aside
 from landslip.core.grid import Field, Grid, Window, describe_crs
 from landslip.io.log import InputLog
 from landslip.io.results_folder import Outputs
@@ -43,12 +44,13 @@ def _maps(
     inputs = check_sheet(study, scene.grid, log)
     log.raise_problems()
     assert inputs
-    sheet = write_sheet(outputs, sheet_name, study, scene, inputs, metrics, provenance)
-    preview = sheet.reduce(max(1, round(max(sheet.size) / PREVIEW_SIDE)))
+    with aside(lambda: web_map(scene, inputs, details)) as page_map:
+        sheet = write_sheet(outputs, sheet_name, study, scene, inputs, metrics, provenance)
+        preview = sheet.reduce(max(1, round(max(sheet.size) / PREVIEW_SIDE)))
     return {
         "sheet_name": sheet_name,
         "picture": figures.embedded_picture(preview, "jpeg", quality=85),
-        "web_map": web_map(scene, inputs, details),
+        "web_map": page_map(),
         "crs": describe_crs(scene.grid.crs),
         "notes": list(dict.fromkeys([*metrics["notes"], *log.notes])),
     }

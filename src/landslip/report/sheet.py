@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
+from landslip._compute.parallel import aside
 from landslip._version import __version__
-from landslip.core.grid import describe_crs
+from landslip.core.grid import Grid, describe_crs
 from landslip.io.readers.placement import horizontal
 from landslip.io.results_folder import Outputs
 from landslip.report import sheet_features
@@ -108,18 +110,20 @@ def _title_block(scene: Scene, study: Study, provenance: Provenance) -> list[Ent
     return [*entries, Entry(words("software", version=__version__), colour="#555555")]
 
 
-def _raster_on_paper(scene: Scene, step: int, layout: Layout, size: tuple[int, int]) -> Image.Image:
-    """The page with only the classes on it. Pillow enlarges cells many times quicker than Matplotlib."""
-    grid, frame, dots = thinned_grid(scene.grid, step), layout.frame, layout.dpi / MM_AN_INCH
+def _write_png(path: Path, classes: np.ndarray, grid: Grid, overlay: Image.Image, layout: Layout) -> Image.Image:
+    """Lay the classes under the rest of the page. Pillow enlarges cells many times quicker than Matplotlib."""
+    size, frame, dots = overlay.size, layout.frame, layout.dpi / MM_AN_INCH
     low, high = on_paper(layout, np.reshape(grid.bounds, (2, 2))) * dots
     left, top = round(frame.left * dots), size[1] - round(frame.top * dots)
     across, down = np.divide([grid.width, grid.height], high - low)
     to_cells = (across, 0, (left - low[0]) * across, 0, down, (top - size[1] + high[1]) * down)
-    cells = Image.fromarray(scene.picture(step)).transform(
+    cells = Image.fromarray(classes).transform(
         (round(frame.width * dots), round(frame.height * dots)), Image.Transform.AFFINE, to_cells, fillcolor="white"
     )
     page = Image.new("RGB", size, "white")
     page.paste(cells, (left, top))
+    page.paste(overlay, mask=overlay)
+    page.save(path, compress_level=1, dpi=(layout.dpi, layout.dpi))
     return page
 
 
@@ -146,15 +150,15 @@ def write_sheet(
 
         canvas.figure.patch.set_visible(False)
         overlay = Image.frombuffer("RGBA", *FigureCanvasAgg(canvas.figure).print_to_buffer()[::-1])
-        picture = _raster_on_paper(scene, png_step, layout, overlay.size)
-        picture.paste(overlay, mask=overlay)
-        picture.save(outputs.path(f"{name}.png"), compress_level=1, dpi=(layout.dpi, layout.dpi))
-
-        extent = sheet_features.image_extent(thinned_grid(grid, pdf_step))
-        axes.imshow(scene.picture(pdf_step), extent=extent, aspect="auto", interpolation="none")
-        page = io.BytesIO()
-        canvas.figure.savefig(
-            page, format="pdf", metadata={"CreationDate": None, "Title": study.heading, "Author": study.map.author}
-        )
-    write_geopdf(outputs.path(f"{name}.pdf"), page.getvalue(), layout, horizontal(grid.crs))
-    return picture
+        classes = {step: scene.picture(step) for step in {png_step, pdf_step}}
+        with aside(
+            lambda: _write_png(
+                outputs.path(f"{name}.png"), classes[png_step], thinned_grid(grid, png_step), overlay, layout
+            )
+        ) as picture:
+            extent, page = sheet_features.image_extent(thinned_grid(grid, pdf_step)), io.BytesIO()
+            axes.imshow(classes[pdf_step], extent=extent, aspect="auto", interpolation="none")
+            metadata = {"CreationDate": None, "Title": study.heading, "Author": study.map.author}
+            canvas.figure.savefig(page, format="pdf", metadata=metadata)
+            write_geopdf(outputs.path(f"{name}.pdf"), page.getvalue(), layout, horizontal(grid.crs))
+    return picture()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip._compute.jit import kernel
+from landslip._compute.parallel import on_threads
 from landslip.core.columns import Column
 from landslip.core.grid import Field, Grid, Window
 from landslip.terrain.smoothing import GaussianMean, context, name_and_scale, stretch, zeroed
@@ -138,7 +139,7 @@ class Multiscale:
 
     def read(self, window: Window) -> list[np.ndarray]:
         wanted = [name_and_scale(column) for column in self.columns]
-        scales = {scale for _, scale in wanted}
+        scales = sorted({scale for _, scale in wanted}, reverse=True)
         terrain = _Terrain(self.dem, self.grid, window, max(scales))
-        layers = {scale: terrain.at_scale(scale) for scale in scales}
+        layers = dict(zip(scales, on_threads(terrain.at_scale, scales)))
         return [layers[scale][name] for name, scale in wanted]

@@ -1,16 +1,20 @@
 """Gaussian means that leave gaps out, and the factors that are plain Gaussian means of others."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from landslip._compute.jit import kernel
+from landslip._compute.jit import inlined, kernel
+from landslip._compute.lanes import FLOATS as RUN
+from landslip._compute.lanes import load, store
 from landslip.core.columns import Column
 from landslip.core.grid import Field, Grid, Window
 from landslip.io.sources import Source
 
 REACH = 2.5  # standard deviations
 SHARE_SCALE = 8
+STRIP_ROWS = 32
 
 
 def _bell(sigma: float) -> np.ndarray:
@@ -19,29 +23,47 @@ def _bell(sigma: float) -> np.ndarray:
     return weights / weights.sum()
 
 
+@inlined
+def _convolved(values: np.ndarray, middle: int, stride: int, bell: np.ndarray) -> Any:
+    """Every cell sums in the same order, so tiles leave no seam."""
+    reach = len(bell) // 2
+    total = load(values, middle, RUN) * bell[reach]
+    for tap in range(reach):
+        away = (reach - tap) * stride
+        total += (load(values, middle - away, RUN) + load(values, middle + away, RUN)) * bell[tap]
+    return total
+
+
 @kernel
-def _blur(values: np.ndarray, down: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """Convolve, dropping the margin. Every cell sums in the same order, so tiles leave no seam."""
-    rows, cols = len(down) // 2, len(along) // 2
-    height, width = values.shape[0] - 2 * rows, values.shape[1] - 2 * cols
-    result = np.empty((height, width), values.dtype)
-    line = np.empty(values.shape[1], values.dtype)
-    for row in range(height):
-        middle, weight = values[row + rows], down[rows]
-        for col in range(len(line)):
-            line[col] = middle[col] * weight
-        for tap in range(rows):
-            first, second, weight = values[row + tap], values[row + 2 * rows - tap], down[tap]
-            for col in range(len(line)):
-                line[col] += (first[col] + second[col]) * weight
-        out, middle, weight = result[row], line[cols:], along[cols]
-        for col in range(width):
-            out[col] = middle[col] * weight
-        for tap in range(cols):
-            first, second, weight = line[tap:], line[2 * cols - tap :], along[tap]
-            for col in range(width):
-                out[col] += (first[col] + second[col]) * weight
-    return result
+def _blur(
+    values: np.ndarray, top: int, left: int, down: np.ndarray, along: np.ndarray, lines: np.ndarray, result: np.ndarray
+) -> None:
+    """Convolve the part of `values` from `top` and `left`, dropping the margin. `result` is at least `RUN` wide."""
+    (height, width), stride, length = result.shape, values.shape[1], lines.shape[1]
+    for first in range(0, height, len(lines)):
+        count = min(len(lines), height - first)
+        for start in range(0, length, RUN):  # a strip at a time, whose rows stay in the CPU's cache
+            col = min(start, length - RUN)
+            for line in range(count):
+                middle = (top + first + line + len(down) // 2) * stride + left + col
+                store(lines, line * length + col, _convolved(values, middle, stride, down))
+        for line in range(count):
+            for start in range(0, width, RUN):
+                col = min(start, width - RUN)
+                blurred = _convolved(lines, line * length + col + len(along) // 2, 1, along)
+                store(result, (first + line) * width + col, blurred)
+
+
+def blurred(values: np.ndarray, part: tuple[slice, slice], down: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Convolve `values[part]` down its columns and along its rows, dropping the margin."""
+    height, width = np.subtract(values[part].shape, (len(down) - 1, len(along) - 1))
+    if width < RUN:
+        values, part = np.pad(values[part], [(0, 0), (0, RUN - width)]), np.s_[0:, 0:]
+    result = np.empty((height, max(width, RUN)), values.dtype)
+    lines = np.empty((STRIP_ROWS, result.shape[1] + len(along) - 1), values.dtype)
+    bells = down.astype(values.dtype), along.astype(values.dtype)
+    _blur(np.ascontiguousarray(values), part[0].start, part[1].start, *bells, lines, result)
+    return np.ascontiguousarray(result[:, :width])
 
 
 def stretch(grid: Grid) -> float:
@@ -66,14 +88,12 @@ class GaussianMean:
         self._known = known[: len(self._bells[0]), : len(self._bells[1])] if known.all() else known
         self._weights: dict[np.dtype, np.ndarray] = {}
 
-    def _blurred(self, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        return _blur(np.ascontiguousarray(values, dtype), *(bell.astype(dtype) for bell in self._bells))
-
     def __call__(self, values: np.ndarray) -> np.ndarray:
         if values.dtype not in self._weights:
-            self._weights[values.dtype] = self._blurred(self._known, values.dtype)
+            self._weights[values.dtype] = blurred(self._known.astype(values.dtype), np.s_[0:, 0:], *self._bells)
+        sums = blurred(values, self._part, *self._bells)
         with np.errstate(invalid="ignore"):
-            return self._blurred(values[self._part], values.dtype) / self._weights[values.dtype]
+            return np.divide(sums, self._weights[values.dtype], out=sums)
 
 
 def zeroed(values: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from landslip.core.sample import Sample
 from landslip.core.storable import storable
 from landslip.models.encoding import plain_encoding
 from landslip.models.scoring.encoders import Encoding, Filled, OneHot
-from landslip.models.scoring.products import in_blocks, product
+from landslip.models.scoring.products import nearest_squared
 from landslip.models.scoring.scorers import Standardise, score
 from landslip.validation.regions import equal_parts
 
@@ -72,13 +72,7 @@ class Applicability:
         return cls(encoding, standardise, reference, float(mean_distance), float(threshold), required, ranges)
 
     def dissimilarity(self, X: np.ndarray) -> np.ndarray:
-        matrix = np.column_stack([-2 * self.reference, (self.reference**2).sum(axis=1)])
-
-        def nearest(block: np.ndarray) -> np.ndarray:
-            products = product(matrix, np.vstack([block, np.ones(block.shape[1], np.float32)]))
-            return products.min(axis=0) + np.einsum("ij,ij->j", block, block)
-
-        squared = score(lambda rows: in_blocks(nearest, self.standardise(self.encoding(rows)), 192), X)
+        squared = score(lambda rows: nearest_squared(self.reference, self.standardise(self.encoding(rows)).T), X)
         return (np.sqrt(np.maximum(squared, 0)) / self.mean_distance).astype(np.float32)
 
     def categories(self, X: np.ndarray, dissimilarity: np.ndarray) -> np.ndarray:

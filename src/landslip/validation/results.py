@@ -93,7 +93,17 @@ class ValidationResult(Described):
 
         With coordinates it is a GeoDataFrame of points. Of cells, it holds the landslides' and a random pool.
         """
-        parts, places = [], []
+        table = self.prediction_table()
+        if "x" not in table:
+            return table
+        import geopandas as gpd
+
+        points = gpd.points_from_xy(table.pop("x"), table.pop("y"))
+        return gpd.GeoDataFrame(table, geometry=points, crs=self.tests[0].crs)
+
+    def prediction_table(self) -> pd.DataFrame:
+        """As `predictions`, with the columns x and y in place of points."""
+        parts = []
         for number, (test, ranking) in enumerate(zip(self.tests, self.rankings), 1):
             part = {
                 "unit": test.unit + 1,
@@ -102,15 +112,9 @@ class ValidationResult(Described):
                 "landslides": test.counts,
                 "area": test.area,
             }
-            tested = (test.counts > 0) | (test.area > 0)
-            parts.append(pd.DataFrame(part)[tested])
-            places += [] if test.place is None else [test.place[tested]]
-        table = pd.concat(parts, ignore_index=True)
-        if not places:
-            return table
-        import geopandas as gpd
-
-        return gpd.GeoDataFrame(table, geometry=gpd.points_from_xy(*np.concatenate(places).T), crs=self.tests[0].crs)
+            part |= {} if test.place is None else dict(zip("xy", test.place.T))
+            parts.append(pd.DataFrame(part)[(test.counts > 0) | (test.area > 0)])
+        return pd.concat(parts, ignore_index=True)
 
     def lead_over(self, other: "ValidationResult") -> dict[str, Any]:
         """The paired difference in AUC from a result on the same folds, with its 95% interval."""

@@ -60,7 +60,7 @@ def validate(
         return None
     further = FurtherTests(data, [method], settings, rule, plans[0])
     groups, results = groups_of(method, prepared), []
-    jobs = [((method, list(groups.values()) if plan is plans[0] else []), plan) for plan in plans]
+    jobs = [((method, list(groups.values())), plans[0]), *(((method.lighter(), []), plan) for plan in plans[1:])]
     folds = run_folds(FoldTest(prepared.sample, rule, prepared.gaps), jobs, seed)
     for plan, own_folds in zip(plans, folds):
         results.append(plan.score(own_folds, method.title))

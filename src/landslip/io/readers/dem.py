@@ -17,6 +17,7 @@ from landslip.io.readers.matching_detail import with_detail
 from landslip.io.readers.mosaics import mosaic, quick_to_read
 from landslip.io.readers.nodata import nodata_line
 from landslip.io.readers.rasters import RasterFile
+from landslip.io.readers.stores import DecodedStore, GdalStore
 
 METRES_PER = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
 UNIT_NAMES = {  # the commonest, and those that only GIS programs use; Pint knows the rest
@@ -25,6 +26,7 @@ UNIT_NAMES = {  # the commonest, and those that only GIS programs use; Pint know
     **dict.fromkeys(["us survey foot", "us survey feet", "ftus", "us-ft", "foot_us"], "us-ft"),
 }
 EARTHLY_METRES = (-11_100, 8_900)
+MOST_DECODED_CELLS = 32_000_000  # 128 MB. A larger DEM is read from its files in every pass.
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,16 @@ def grid_of_study(grid: Grid, key: str, log: InputLog) -> Grid:
     return grid
 
 
+def _decoded(file: RasterFile) -> RasterFile:
+    is_plain = isinstance(file.store, GdalStore) and len(file.header.bands) == 1
+    return replace(file, store=DecodedStore.of(file.store, file.grid.whole)) if is_plain else file
+
+
 def _elevations(dem: Dem, files: list[RasterFile], units: list[float], own: Grid, grid: Grid, log: InputLog) -> Field:
     from landslip.io.readers.fills import find_fills
 
+    if sum(file.grid.cells for file in files) <= MOST_DECODED_CELLS:
+        files = list(map(_decoded, files))
     fills: tuple[float, ...] = ()
     if files[0].layer.nodata != "none":
         stored_units = [abs(unit * file.packing(file.band)[0]) or 1.0 for file, unit in zip(files, units)]

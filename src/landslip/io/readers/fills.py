@@ -86,13 +86,13 @@ def _walls(z: np.ndarray, wall: float, sheer: float) -> tuple[np.ndarray, np.nda
 
 
 @kernel
-def _sides(z: np.ndarray, value: float) -> int:
+def _sides(z: np.ndarray, value: np.float32) -> int:
+    """Between a cell of this value and a cell of another, along each row and down to the next."""
     count = 0
-    for row in range(z.shape[0]):
-        for col in range(z.shape[1]):
-            if z[row, col] == value:
-                for r, c in ((row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)):
-                    count += 0 <= r < z.shape[0] and 0 <= c < z.shape[1] and abs(z[r, c] - value) > 0
+    for row in range(len(z)):
+        for here, there in ((z[row][:-1], z[row][1:]), (z[row], z[min(row + 1, len(z) - 1)])):
+            for col in range(len(here)):
+                count += ((here[col] == value) | (there[col] == value)) & (abs(here[col] - there[col]) > 0)
     return count
 
 
@@ -107,7 +107,7 @@ def _survey(file: RasterFile, metres: float, cell_size: float, block: Window) ->
     ends = [min(counts, default=0), max(counts, default=0)]
     doubtful = (at_walls <= 0) | np.isin(at_walls, ends) | np.isin(at_walls, at_sheer_walls)
     return counts, {
-        value: Edge(_sides(z, value), walls, int((at_sheer_walls == value).sum()))
+        value: Edge(_sides(z, np.float32(value)), walls, int((at_sheer_walls == value).sum()))
         for value, walls in Counter(at_walls[doubtful].tolist()).most_common(MOST_CANDIDATES)
     }
 

@@ -1,5 +1,6 @@
 """What is known of a raster before its cells are read, and the cells of files that GDAL reads."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 
+from landslip._compute.parallel import on_threads
 from landslip.core.errors import InputError
 from landslip.core.grid import Window
 
@@ -101,6 +103,33 @@ class GdalStore:
             if self.masked:
                 values[dataset.read_masks(list(bands), window=place) == 0] = np.nan
         return values
+
+
+@dataclass(frozen=True)
+class DecodedStore:
+    """A small file of one band, decoded once for the many passes over it."""
+
+    source: Store
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, source: Store, whole: Window) -> "DecodedStore":
+        values = np.empty((1, *whole.shape), np.float32)
+
+        def decode(rows: Window) -> None:
+            values[:, *rows.within(whole)] = source.read([1], rows, "float32")
+
+        list(on_threads(decode, whole.split(512, whole.width)))
+        return cls(source, values)
+
+    def read(self, bands: Sequence[int], window: Window, dtype: str) -> np.ndarray:
+        if dtype != "float32":
+            return self.source.read(bands, window, dtype)
+        return self.values[:, *window.within(Window(0, 0, 0, 0))].copy()
+
+    def __reduce__(self) -> Any:
+        """A cluster's workers read the file, so that its cells are not sent with every task."""
+        return copy.copy, (self.source,)
 
 
 def open_gdal(path: Path, key: str) -> tuple[Header, Store, list[Path]]:

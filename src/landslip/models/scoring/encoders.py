@@ -7,7 +7,6 @@ from typing import Protocol
 
 import numpy as np
 
-from landslip._compute.jit import kernel
 from landslip.core.storable import storable
 from landslip.models.scoring.search import rank_among, search_tree
 
@@ -105,17 +104,6 @@ class Hold:
         return rows
 
 
-@kernel
-def _ranks(columns: np.ndarray, nodes: np.ndarray, levels: int) -> np.ndarray:
-    result = np.empty(columns.shape, np.float32)
-    ranks = np.empty(columns.shape[1], np.uint32)
-    for column in range(len(columns)):
-        rank_among(nodes[column], levels, columns[column], ranks)
-        for row in range(len(ranks)):
-            result[column, row] = ranks[row]
-    return result
-
-
 @storable("Ranks")
 @dataclass(frozen=True)
 class Ranks:
@@ -142,4 +130,7 @@ class Ranks:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if self.cuts.shape != (rows.shape[1], 256):
             raise ValueError("the quantiles do not fit the columns")
-        return _ranks(np.require(rows.T, np.float32, ["C", "W"]), *self._search).T
+        (trees, levels), ranks = self._search, np.empty(rows.shape[::-1], np.uint8)
+        for nodes, values, own in zip(trees, np.require(rows.T, np.float32, ["C", "W"]), ranks):
+            rank_among(nodes, levels, values, own)
+        return ranks.T

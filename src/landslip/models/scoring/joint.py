@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from landslip.models.scoring.scorers import Chain, KernelSum, Mean, Step, kernel_sums, mean_of
+from landslip.models.scoring.scorers import PIECE, Chain, KernelSum, Mean, Network, Step, kernel_sums, mean_of
 from landslip.models.scoring.skops_classifier import SkopsClassifier
 from landslip.models.scoring.trees import Ensembles, Trees
 
@@ -35,8 +35,25 @@ def _apart(steps: Sequence[Step], rows: np.ndarray) -> list[np.ndarray]:
     return [step(rows) for step in steps]
 
 
-def _forked(stem: Step, fork: Several, tails: Sequence[Step], rows: np.ndarray) -> list[np.ndarray]:
-    return [tail(result) for tail, result in zip(tails, fork(stem(rows)))]
+def _is_linear_score(network: Network) -> bool:
+    return [weights.shape[1] for weights in network.weights] == [1] and network.direction is None
+
+
+def _columns_of(step: Step, rows: np.ndarray) -> list[np.ndarray]:
+    return list(step(rows).T[..., None])
+
+
+def _at_once(stem: Step, fork: Several, rows: np.ndarray) -> Sequence[np.ndarray]:
+    return fork(stem(rows))
+
+
+def _in_pieces(stem: Step, fork: Several, rows: np.ndarray) -> list[np.ndarray]:
+    pieces = [fork(stem(rows[start : start + PIECE])) for start in range(0, max(len(rows), 1), PIECE)]
+    return list(map(np.concatenate, zip(*pieces)))
+
+
+def _forked(heads: Several, tails: Sequence[Step], rows: np.ndarray) -> list[np.ndarray]:
+    return [tail(result) for tail, result in zip(tails, heads(rows))]
 
 
 def _means(parts: Sequence[Several], rows: np.ndarray) -> list[np.ndarray]:
@@ -48,7 +65,8 @@ def _chains(chains: Sequence[Chain]) -> Several:
     while shared < shortest - 1 and all(_equal(first[shared], chain.steps[shared]) for chain in chains):
         shared += 1
     fork = _several([chain.steps[shared] for chain in chains])
-    return partial(_forked, Chain(first[:shared]), fork, [Chain(chain.steps[shared + 1 :]) for chain in chains])
+    stem, tails = Chain(first[:shared]), [Chain(chain.steps[shared + 1 :]) for chain in chains]
+    return partial(_forked, partial(_in_pieces if chains[0].has_wide_tables else _at_once, stem, fork), tails)
 
 
 def _several(steps: Sequence[Any]) -> Several:
@@ -63,11 +81,16 @@ def _several(steps: Sequence[Any]) -> Several:
         kernels = [dataclasses.replace(step, weights=None, bias=0.0) for step in steps]
         if all(_equal(kernels[0], other) for other in kernels):
             return partial(kernel_sums, steps)
+    if kinds == {Network} and all(map(_is_linear_score, steps)):
+        joined = Network.of(
+            [np.hstack([step.weights[0] for step in steps])], [np.hstack([step.biases[0] for step in steps])]
+        )
+        return partial(_columns_of, joined)
     return partial(_apart, steps)
 
 
 def _as_table(several: Several, rows: np.ndarray) -> np.ndarray:
-    return np.column_stack(several(rows))
+    return np.array(several(rows)).T
 
 
 def jointly(scorers: Sequence[Step]) -> Step:

@@ -1,82 +1,147 @@
 """Matrix products whose rounding does not depend on where a row falls in its tile.
 
-BLAS sums in different orders across a block, so a map would change in its last digits with the tile size.
+BLAS sums in different orders across a block, so a map would change in its last digits with the tile size. Here the
+rows, each given as a column, go through in panels that stay in the CPU's cache, and every entry is summed in order.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from landslip._compute.jit import kernel
-from landslip.models.scoring.bits import repeated
+from landslip._compute.jit import as_int, inlined, kernel
+from landslip._compute.lanes import FLOATS, filled, load, multiply_add, store, viewed
 
-# Three rows of four vector registers keep the arithmetic units busy without spilling.
-_FEATURES = binding.get_host_cpu_features()
-LANES = 64 if _FEATURES.get("avx512f") else 32 if _FEATURES.get("avx") else 16
-ROWS = 3
-
-
-def _typed_patch(_: Any, result: Any, matrix: Any, panel: Any, row: Any, col: Any) -> Any:
-    """Set result[row : row + ROWS, col : col + LANES] to those rows of `matrix` times `panel`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        fused = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
-        )
-        arrays = [
-            context.make_array(kind)(context, builder, value) for kind, value in zip(signature.args[:3], arguments)
-        ]
-
-        def address(which: int, *place: Any) -> Any:
-            return cgutils.get_item_pointer(context, builder, signature.args[which], arrays[which], place)
-
-        rows = [builder.add(arguments[3], arguments[3].type(step)) for step in range(ROWS)]
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
-        with cgutils.for_range(builder, builder.extract_value(arrays[2].shape, 0)) as loop:
-            values = builder.load(
-                builder.bitcast(address(2, loop.index, loop.index.type(0)), vector.as_pointer()), align=4
-            )
-            for at, total in zip(rows, sums):
-                weights = repeated(builder, builder.load(address(1, at, loop.index)), vector)
-                builder.store(builder.call(fused, [weights, values, builder.load(total)]), total)
-        for at, total in zip(rows, sums):
-            builder.store(
-                builder.load(total), builder.bitcast(address(0, at, arguments[4]), vector.as_pointer()), align=4
-            )
-
-    return types.void(result, matrix, panel, row, col), generate
-
-
-_patch: Callable = intrinsic(_typed_patch)
+ROWS = 3  # of the matrix, taken at once
+_LN2_HIGH, _LN2_LOW = 0.693359375, -2.12194440e-4  # the first has so few bits that its multiples are exact
+_ROUNDER = 1.5 * 2**23  # adding it leaves a float32 no bits for a fraction
 
 
 @kernel
-def _product(matrix: np.ndarray, block: np.ndarray) -> np.ndarray:
-    result = np.empty((len(matrix), -(-block.shape[1] // LANES) * LANES), np.float32)
-    panel = np.zeros((len(block), LANES), np.float32)
-    for col in range(0, block.shape[1], LANES):
-        for inner in range(len(block)):
-            source, target = block[inner, col : col + LANES], panel[inner]
-            for lane in range(len(source)):
-                target[lane] = source[lane]
-        for row in range(0, len(matrix), ROWS):
-            _patch(result, matrix, panel, min(row, len(matrix) - ROWS), col)
-    return result
+def _multiply(matrix: np.ndarray, panel: np.ndarray, result: np.ndarray, start: int) -> None:
+    """Set the columns of `result` from `start` to `matrix @ panel`. The matrix has whole groups of `ROWS`."""
+    width = result.shape[1]
+    for row in range(0, len(matrix), ROWS):
+        first = second = third = filled(np.float32(0), FLOATS)
+        for inner in range(matrix.shape[1]):
+            values = load(panel, inner * FLOATS, FLOATS)
+            first = multiply_add(matrix[row, inner], values, first)
+            second = multiply_add(matrix[row + 1, inner], values, second)
+            third = multiply_add(matrix[row + 2, inner], values, third)
+        store(result, row * width + start, first)
+        store(result, (row + 1) * width + start, second)
+        store(result, (row + 2) * width + start, third)
+
+
+@kernel
+def _fill_panel(block: np.ndarray, start: int, panel: np.ndarray) -> None:
+    """Copy the columns from `start`. Two more rows follow: ones, which stay, and each column's squared length."""
+    squared, left_over = filled(np.float32(0), FLOATS), block.shape[1] - start
+    for inner in range(len(block)):
+        if left_over >= FLOATS:
+            store(panel, inner * FLOATS, load(block, inner * block.shape[1] + start, FLOATS))
+        else:
+            for lane in range(left_over):
+                panel[inner, lane] = block[inner, start + lane]
+        values = load(panel, inner * FLOATS, FLOATS)
+        squared = multiply_add(values, values, squared)
+    store(panel, (len(block) + 1) * FLOATS, squared)
+
+
+@inlined
+def _exp(values: Any) -> Any:
+    """Right to about seven digits. It stops at exp(-80), for smaller numbers slow every product."""
+    values = max(values, -80)
+    rounded = multiply_add(values, 1 / np.log(2), _ROUNDER)
+    twos = rounded - _ROUNDER
+    rest = multiply_add(twos, -_LN2_LOW, multiply_add(twos, -_LN2_HIGH, values))
+    series = multiply_add(rest, 1 / 720, 1 / 120)
+    for term in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        series = multiply_add(series, rest, term)
+    return viewed(viewed(series, np.uint32) + (viewed(rounded, np.uint32) << 23), np.float32)
+
+
+@kernel
+def exponentiate(table: np.ndarray) -> None:
+    """In place. Its rows must be whole multiples of `FLOATS` long."""
+    for place in range(0, table.size, FLOATS):
+        store(table, place, _exp(load(table, place, FLOATS)))
+
+
+@kernel
+def _product(matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.ndarray) -> None:
+    for start in range(0, block.shape[1], FLOATS):
+        _fill_panel(block, start, panel)
+        _multiply(matrix, panel, result, start)
+
+
+@kernel
+def _exponential_sums(
+    matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.ndarray, terms: np.ndarray, weights: np.ndarray
+) -> None:
+    for start in range(0, block.shape[1], FLOATS):
+        _fill_panel(block, start, panel)
+        _multiply(matrix, panel, terms, as_int(0))
+        exponentiate(terms)
+        _multiply(weights, terms, result, start)
+
+
+@kernel
+def _least(matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.ndarray, terms: np.ndarray) -> None:
+    for start in range(0, block.shape[1], FLOATS):
+        _fill_panel(block, start, panel)
+        least = filled(np.float32(np.inf), FLOATS)
+        for row in range(0, len(matrix), len(terms)):
+            some = matrix[row : row + len(terms)]
+            _multiply(some, panel, terms, as_int(0))
+            for term in range(len(some)):
+                least = min(load(terms, term * FLOATS, FLOATS), least)
+        store(result, start, least + load(panel, (len(block) + 1) * FLOATS, FLOATS))
+
+
+def _aligned(rows: int, columns: int = FLOATS) -> np.ndarray:
+    """An empty table that starts on a cache line."""
+    values = np.empty(rows * columns + 16, np.float32)
+    return values[-values.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+
+
+def _in_groups(matrix: np.ndarray) -> np.ndarray:
+    """With the first rows repeated, to fill the last group."""
+    return np.ascontiguousarray(matrix[np.arange(-(-len(matrix) // ROWS) * ROWS) % len(matrix)], np.float32)
+
+
+def _run(loop: Callable, matrix: np.ndarray, block: np.ndarray, further: int, rows: int, *more: Any) -> np.ndarray:
+    """`matrix` takes that many of a panel's `further` rows, and the result has `rows` rows."""
+    if matrix.ndim != 2 or matrix.shape[1] != len(block) + further:
+        raise ValueError(f"cannot multiply {matrix.shape} by {block.shape}")
+    panel, result = _aligned(len(block) + 2), _aligned(rows + ROWS - 1, -(-block.shape[1] // FLOATS) * FLOATS)
+    panel[:] = 1
+    loop(_in_groups(matrix), np.require(block, np.float32, ["C", "W"]), panel, result, *more)
+    return result[:rows, : block.shape[1]]
+
+
+def affine(matrix: np.ndarray, bias: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """`matrix @ block + bias[:, None]`, in float32."""
+    return _run(_product, np.column_stack([matrix, bias]), block, 1, len(matrix))
 
 
 def product(matrix: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """`matrix @ block` in float32, with every entry summed in order."""
-    if matrix.ndim != 2 or matrix.shape[1] != len(block):
-        raise ValueError(f"cannot multiply {matrix.shape} by {block.shape}")
-    padded = matrix if len(matrix) >= ROWS else np.concatenate([matrix] * ROWS)
-    result = _product(np.ascontiguousarray(padded, np.float32), np.ascontiguousarray(block, np.float32))
-    return result[: len(matrix), : block.shape[1]]
+    return _run(_product, matrix, block, 0, len(matrix))
+
+
+def exponential_sums(matrix: np.ndarray, weights: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """`weights @ exp(matrix @ block)`, where the block gains a row of ones and one of its squared lengths."""
+    if weights.shape[1:] != (len(matrix),):
+        raise ValueError(f"cannot multiply {weights.shape} by {matrix.shape}")
+    return _run(
+        _exponential_sums, matrix, block, 2, len(weights), _aligned(len(_in_groups(matrix))), _in_groups(weights)
+    )
+
+
+def nearest_squared(points: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """The squared distance from each column to the nearest of the rows `points`."""
+    matrix = np.column_stack([-2 * points, (points**2).sum(axis=1)])
+    return _run(_least, matrix, block, 1, 1, _aligned(16 * ROWS))[0]
 
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:

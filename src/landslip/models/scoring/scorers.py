@@ -9,20 +9,19 @@ import numpy as np
 
 from landslip._compute.parallel import on_threads, resources
 from landslip.core.storable import storable
-from landslip.models.scoring.products import in_blocks, product
+from landslip.models.scoring.products import affine, exponential_sums, in_blocks, product
 
 Step = Callable[[np.ndarray], np.ndarray]
 
-CHUNK = 16_384  # rows of a wide table whose intermediate tables still fit in the CPU's cache
-WIDE = 80  # columns. A narrower table goes in longer chunks, in which trees find more rows alike.
+# Trees find more rows alike in a longer chunk, but a wide table's chunk must still fit in the CPU's cache.
+SHORTEST_CHUNK, MOST_CHUNK_VALUES = 16_384, 4_000_000
+PIECE = 2048
 
 
 def score(scorer: Step, rows: np.ndarray) -> np.ndarray:
     """Score any number of rows, on threads."""
-    longest = min(4, WIDE // max(rows.shape[1], 1), len(rows) // (CHUNK * resources().threads))
-    size = CHUNK * max(longest, 1)
-    chunks = [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
-    return np.concatenate(list(on_threads(scorer, chunks)))
+    count = min(max(-(-rows.size // MOST_CHUNK_VALUES), resources().threads), len(rows) // SHORTEST_CHUNK)
+    return np.concatenate(list(on_threads(scorer, np.array_split(rows, max(count, 1)))))
 
 
 @storable("Chain")
@@ -30,7 +29,14 @@ def score(scorer: Step, rows: np.ndarray) -> np.ndarray:
 class Chain:
     steps: tuple[Step, ...]
 
+    @property
+    def has_wide_tables(self) -> bool:
+        """Whether its steps pass on many numbers for each row, so that it is best run on a `PIECE` at a time."""
+        return any(isinstance(step, Network) for step in self.steps)
+
     def __call__(self, rows: np.ndarray) -> np.ndarray:
+        if self.has_wide_tables and len(rows) > PIECE:
+            return np.concatenate([self(rows[start : start + PIECE]) for start in range(0, len(rows), PIECE)])
         for step in self.steps:
             rows = step(rows)
         return rows
@@ -125,8 +131,7 @@ class Network:
                 np.maximum(block, np.zeros(block.shape[1], np.float32), out=block)
             elif layer and self.activation != "identity":
                 block = np.tanh(block) if self.activation == "tanh" else 0.5 + 0.5 * np.tanh(block / 2)
-            block = product(weights.T, block)
-            block += bias[:, None]
+            block = affine(weights.T, bias, block)
         if self.direction is None:
             return block
         return product(self.direction[None], block)[0] / np.sqrt(
@@ -134,7 +139,9 @@ class Network:
         )
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return in_blocks(self._forward, rows, 1024)
+        if len(self.weights) == 1 and self.direction is None:
+            return self._forward(rows.T).T
+        return in_blocks(self._forward, rows, 2048)
 
 
 @storable("KernelSum")
@@ -151,24 +158,26 @@ class KernelSum:
     degree: int = 3
 
     @cached_property
-    def _matrix(self) -> np.ndarray:
+    def matrix(self) -> np.ndarray:
         """Two more columns let the product yield the kernel's whole argument."""
         centres, ones = self.centres.astype(np.float64), np.ones(len(self.centres))
         if self.kind == "rbf":
             return (self.gamma * np.column_stack([2 * centres, -(centres**2).sum(axis=1), -ones])).astype(np.float32)
         return np.column_stack([self.gamma * centres, self.coef0 * ones, 0 * ones]).astype(np.float32)
 
-    def kernels(self, block: np.ndarray) -> np.ndarray:
-        extra = [np.ones(block.shape[1], np.float32), np.einsum("ij,ij->j", block, block)]
-        values = product(self._matrix, np.vstack([block, *extra]))
+    @staticmethod
+    def extended(block: np.ndarray) -> np.ndarray:
+        return np.vstack([block, np.ones(block.shape[1], np.float32), np.einsum("ij,ij->j", block, block)])
+
+    def other_kernels(self, block: np.ndarray) -> np.ndarray:
+        """For any kind but rbf."""
+        values = product(self.matrix, self.extended(block))
         if self.kind == "poly":
             powers = np.ones_like(values) if self.degree == 0 else values.copy()
             for _ in range(min(self.degree, 100) - 1):
                 powers *= values
             return powers
-        if self.kind == "rbf" and values.min() < -80:  # smaller results are denormal numbers, which are slow
-            np.maximum(values, np.full(block.shape[1], -80, np.float32), out=values)
-        return {"rbf": np.exp, "sigmoid": np.tanh}[self.kind](values, out=values)
+        return {"sigmoid": np.tanh}[self.kind](values, out=values)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return kernel_sums([self], rows)[0]
@@ -177,5 +186,8 @@ class KernelSum:
 def kernel_sums(sums: Sequence[KernelSum], rows: np.ndarray) -> list[np.ndarray]:
     """For sums that differ only in their weights and bias."""
     weights = np.array([each.weights for each in sums], np.float32)
-    totals = in_blocks(lambda block: product(weights, sums[0].kernels(block)), rows, 192)
-    return [total + each.bias for total, each in zip(totals.T, sums)]
+    if sums[0].kind == "rbf":
+        totals = exponential_sums(sums[0].matrix, weights, rows.T)
+    else:
+        totals = in_blocks(lambda block: product(weights, sums[0].other_kernels(block)), rows, 192).T
+    return [total + each.bias for total, each in zip(totals, sums)]

@@ -5,9 +5,10 @@ The keys are laid out as a tree whose node i has the children 16i + 1 to 16i + 1
 
 import numpy as np
 
-from landslip._compute.jit import inlined
-from landslip.models.scoring import bits
-from landslip.models.scoring.bits import KEYS
+from landslip._compute.jit import as_int, kernel
+from landslip._compute.lanes import count_true, load
+
+KEYS = 16
 
 
 def search_tree(keys: np.ndarray) -> tuple[np.ndarray, int]:
@@ -21,13 +22,12 @@ def search_tree(keys: np.ndarray) -> tuple[np.ndarray, int]:
     return np.concatenate([*upper, padded[: (len(keys) // KEYS + 1) * KEYS]]), levels
 
 
-@inlined
+@kernel
 def rank_among(nodes: np.ndarray, levels: int, values: np.ndarray, ranks: np.ndarray) -> None:
     """Set `ranks` to the number of keys under each value."""
-    ranks[:] = 0
     first = 0
-    for _ in range(levels):  # all the searches advance together, so that none waits for its own last step
-        level = nodes[first:]
+    for level in range(levels):  # all the searches advance together, so that none waits for its own last step
         for place in range(len(values)):
-            ranks[place] = ranks[place] * KEYS + bits.count_under(level, ranks[place], values[place])
+            passed = as_int(ranks[place]) * KEYS if level else 0
+            ranks[place] = passed + count_true(load(nodes, first + passed, KEYS) < values[place])
         first = (first + 1) * KEYS

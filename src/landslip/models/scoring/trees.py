@@ -1,18 +1,18 @@
 """The one scorer for tree ensembles: bagging, forests, boosting and isolation forests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from landslip._compute.jit import kernel
 from landslip.core.storable import storable
-from landslip.models.scoring.bits import CELLS
-from landslip.models.scoring.bitsliced import MOST_LEAVES, Program, compile_trees, sum_leaves
+from landslip.models.scoring.bitsliced import CELLS, sum_leaves
+from landslip.models.scoring.tree_program import MOST_LEAVES, Program, compile_trees
 
-SORTING_SPLITS = 100  # a tree; smaller trees do not repay sorting the rows
+SORTING_SPLITS = 50  # a tree; smaller trees do not repay sorting the rows
 
 
 class Tree(NamedTuple):
@@ -91,6 +91,18 @@ class Trees:
         threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
         return cls(np.maximum(feature, 0).astype(np.int32), threshold, left, right, value.astype(np.float64), roots)
 
+    @classmethod
+    def joined(cls, ensembles: Sequence["Trees"]) -> "Trees":
+        if len(ensembles) == 1:
+            return ensembles[0]
+        starts = np.cumsum([0, *(len(trees.left) for trees in ensembles)]).tolist()
+        parts = [
+            (own.feature, own.threshold, *(np.where(to < 0, -1, to + start) for to in (own.left, own.right)),
+             own.value, own.roots + start)
+            for own, start in zip(ensembles, starts)
+        ]  # fmt: skip
+        return cls(*map(np.concatenate, zip(*parts)))
+
     def __post_init__(self) -> None:
         """The kernels check no index, so a file must not be able to supply a bad one."""
         nodes, inner = len(self.left), np.flatnonzero(self.left >= 0)
@@ -137,14 +149,11 @@ class Ensembles:
 
     @cached_property
     def _program(self) -> Program:
-        def joined(name: str) -> np.ndarray:
-            return np.concatenate([getattr(trees, name) for trees in self.members])
-
-        sizes, counts = np.array([(len(trees.left), len(trees.roots)) for trees in self.members]).T
-        starts = (np.cumsum(sizes) - sizes).astype(np.int32)
-        left, right = (np.where(to < 0, -1, to + np.repeat(starts, sizes)) for to in map(joined, ("left", "right")))
-        roots, owners = joined("roots") + np.repeat(starts, counts), np.repeat(np.arange(len(counts)), counts)
-        program = compile_trees(joined("feature"), joined("threshold"), left, right, joined("value"), roots, owners)
+        trees, counts = Trees.joined(self.members), [len(member.roots) for member in self.members]
+        owners = np.repeat(np.arange(len(counts)), counts)
+        program = compile_trees(
+            trees.feature, trees.threshold, trees.left, trees.right, trees.value, trees.roots, owners
+        )
         if program.slots >= 2**16:
             raise ValueError("its trees are malformed")
         return program
@@ -163,17 +172,17 @@ class Ensembles:
     def __call__(self, rows: np.ndarray) -> list[np.ndarray]:
         program = self._program
         _require_columns(program.factors[:, 0], rows)
-        columns = np.require(rows.T, np.float32, ["C", "W"])
+        columns = np.require(rows.T, np.uint8 if rows.dtype == np.uint8 else np.float32, ["C", "W"])
         if len(rows) <= CELLS or len(program.splits) < SORTING_SPLITS * len(program.trees):
             return list(sum_leaves(columns, program))
-        order = _alike_together(*columns[self._leading_factors])
-        totals = np.empty((len(self.members), len(rows)))
-        totals[:, order] = sum_leaves(columns.take(order, axis=1), program)
-        return list(totals)
+        order, back = _alike_together(*columns[self._leading_factors]), np.empty(len(rows), np.intp)
+        back[order] = np.arange(len(rows))
+        return list(sum_leaves(columns.take(order, axis=1), program).take(back, axis=1))
 
 
 def _alike_together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """An order in which each batch of rows spans little of two factors, so that it skips most of every tree."""
     strip = CELLS * int(np.ceil(np.sqrt(len(first) / CELLS)))
-    strips = np.split(np.argsort(first), range(strip, len(first), strip))
-    return np.concatenate([rows[np.argsort(second[rows])] for rows in strips])
+    kind: Any = "stable" if first.dtype == np.uint8 else None  # a radix sort, for ranks
+    strips = np.split(np.argsort(first, kind=kind), range(strip, len(first), strip))
+    return np.concatenate([rows[np.argsort(second[rows], kind=kind)] for rows in strips])
