@@ -56,7 +56,9 @@ def _main(
 @app.command()
 def demo(out: Out = Path("landslip-demo"), model: Model = None) -> None:
     """Map simulated landslides on a real DEM. It needs no files."""
-    with working():
+    from landslip.cli.first_run import compiling_ahead
+
+    with working(), compiling_ahead():
         result = landslip.demo(out, model=model)
     printing.run(landslip.load_study(out / "study"), result)
 
@@ -131,6 +133,8 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit, validate and map a study."""
+    from landslip.cli.first_run import compiling_ahead
+
     settings = landslip.load_study(
         study,
         model=model,
@@ -145,7 +149,7 @@ def run(
         test=test,
         figures=figures or None,
     )
-    with working(threads, tile):
+    with working(threads, tile), compiling_ahead():
         result = landslip.run(settings, out, report=report, scheduler=scheduler)
     printing.run(settings, result)
 
