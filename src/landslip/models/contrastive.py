@@ -13,7 +13,7 @@ from landslip.models.bagging import PUBagging
 from landslip.models.base import Estimator
 from landslip.models.scoring.scorers import Link, Mean, Network, Standardise, Step, chain, score
 
-REFERENCE_ROWS = 1024  # a mean direction is steady long before this many
+REFERENCE_ROWS, VALIDATION_ROWS = 256, 1024  # a mean direction is steady with the first; an accuracy needs more
 MOST_COLUMNS = 400
 
 
@@ -79,7 +79,8 @@ class PUContrastive(Estimator):
 
         random = np.random.default_rng(seed)
         train_rows = positives if test.all() else positives[~test]
-        sets = [draw(rows, REFERENCE_ROWS, random) for rows in (train_rows, positives[test], unlabelled)]
+        sizes = REFERENCE_ROWS, VALIDATION_ROWS, REFERENCE_ROWS
+        sets = [draw(rows, size, random) for rows, size in zip((train_rows, positives[test], unlabelled), sizes)]
         rows, ends = np.concatenate(sets), np.cumsum([len(part) for part in sets])
         epochs = []
         for layers in train(train_rows, unlabelled, self.epochs, self.batch_size, float(self.learning_rate), seed):

@@ -13,7 +13,7 @@ from landslip.models.layers import Layers, forward, initial_layers
 
 STEPS_AN_EPOCH = 7
 PAPER_BATCH = 350_000  # the sum over the unlabelled rows is scaled to this many
-MOST_ANCHORS = 512
+MOST_ANCHORS = 128  # landslides in a step. Four times as many gave the same held-out AUC.
 
 
 def pull_loss(anchors: Any, present: Any, unlabelled: Any, scale: float) -> Any:
@@ -53,12 +53,11 @@ def train(
     layers = initial_layers(widths, lambda inputs, _: inputs**-0.5, random)
     state = optax.adam(learning_rate).init(layers)
     count = min(len(positives), MOST_ANCHORS)
-    padded = -(-count // 128) * 128  # few shapes, so few compilations
-    present = (np.arange(padded) < count).astype(np.float32)
-    shape = (STEPS_AN_EPOCH, padded + batch, 2 * positives.shape[1])
+    present = (np.arange(MOST_ANCHORS) < count).astype(np.float32)  # one shape, so one compilation
+    shape = (STEPS_AN_EPOCH, MOST_ANCHORS + batch, 2 * positives.shape[1])
     for _ in range(epochs):
         anchors = [
-            np.resize(random.choice(len(positives), count, replace=False), padded) for _ in range(STEPS_AN_EPOCH)
+            np.resize(random.choice(len(positives), count, replace=False), MOST_ANCHORS) for _ in range(STEPS_AN_EPOCH)
         ]
         others = random.integers(len(unlabelled), size=(STEPS_AN_EPOCH, batch))
         rows = np.concatenate([positives[np.array(anchors)], unlabelled[others]], axis=1)

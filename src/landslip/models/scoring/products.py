@@ -145,10 +145,14 @@ def nearest_squared(points: np.ndarray, block: np.ndarray) -> np.ndarray:
 
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
-    """Apply `function` to blocks of exactly `size` rows, each passed and returned with a row in each column."""
-    block, results = np.zeros((rows.shape[1], size), np.float32), []
+    """Apply `function` to blocks of up to `size` rows, each passed and returned with a row in each column.
+
+    A block is padded to whole vectors, so that NumPy treats its last rows like the others.
+    """
+    results = []
     for start in range(0, max(len(rows), 1), size):
         part = rows[start : start + size]
+        block = np.zeros((rows.shape[1], max(-(-len(part) // 64), 1) * 64), np.float32)
         block[:, : len(part)] = part.T
         results.append(function(block)[..., : len(part)])
     return np.concatenate(results, axis=-1).T

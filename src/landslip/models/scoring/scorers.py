@@ -141,7 +141,7 @@ class Network:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if len(self.weights) == 1 and self.direction is None:
             return self._forward(rows.T).T
-        return in_blocks(self._forward, rows, 2048)
+        return in_blocks(self._forward, rows, 1024)
 
 
 @storable("KernelSum")
