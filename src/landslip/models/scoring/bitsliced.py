@@ -1,5 +1,6 @@
-"""Sum the leaves of a tree ensemble for 2,048 rows at a time, with one bit for each row. See `tree_program`."""
+"""Sum the leaves of a tree ensemble for 4,096 rows at a time, with one bit for each row. See `tree_program`."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from landslip._compute.lanes import as_bits, as_truths, filled, load, store, whe
 from landslip.models.scoring.search import rank_among
 from landslip.models.scoring.tree_program import ALL, BIT_PLANES, CODE_BITS, HIGHEST_WHOLE, WHOLE_BITS, Program
 
-CELLS = 2048
+CELLS = 4096
 WORDS = CELLS // 64
+SPLITS_A_PASS = 400_000  # over the rows, so that the splits stay in the CPU's cache from one batch to the next
 _MOST_VOTERS = (2**16 - 1) // HIGHEST_WHOLE  # whose sum a 16-bit count holds
 
 
@@ -43,7 +45,14 @@ def _fill_table(tables: np.ndarray, first: int, end: int, ranks: np.ndarray, low
 
 @inlined
 def _run_splits(
-    splits: np.ndarray, at: int, end: int, is_whole: bool, tables: np.ndarray, past: np.ndarray, planes: np.ndarray
+    splits: np.ndarray,
+    at: int,
+    end: int,
+    is_whole: bool,
+    two_digits: bool,
+    tables: np.ndarray,
+    past: np.ndarray,
+    planes: np.ndarray,
 ) -> None:
     while at < end:
         split = splits[np.uint64(at)]
@@ -57,7 +66,9 @@ def _run_splits(
                         _flip(planes, BIT_PLANES + bit, above)
             at += split.skip
             continue
-        goes_right = _row(tables, split.high + 1) | (_row(tables, split.high) & _row(tables, split.low))
+        goes_right = _row(tables, split.high)
+        if two_digits:
+            goes_right = _row(tables, split.high + 1) | (goes_right & _row(tables, split.low))
         beyond = above | (below & goes_right)
         store(past, split.slot * WORDS, beyond)
         _flip(planes, split.plane, beyond)
@@ -89,13 +100,13 @@ def _spelled(planes: np.ndarray, word: int, bits: int, first_code: int) -> Any:
 @kernel
 def _sum_leaves(
     columns: np.ndarray, program: Program, tables: np.ndarray, past: np.ndarray, planes: np.ndarray, ranks: np.ndarray,
-    counts: np.ndarray, totals: np.ndarray, byte_ranks: np.ndarray | None,
+    counts: np.ndarray, totals: np.ndarray, byte_ranks: np.ndarray | None, first: int, last: int,
 ) -> None:  # fmt: skip
-    splits, trees, owners, values, thresholds, factors, _ = program
+    splits, trees, owners, values, thresholds, factors, _, _ = program
     codes, votes = counts[0], counts[1]
     for start in range(0, columns.shape[1], CELLS):
         for factor in range(len(factors)):
-            column, nodes, levels, shift, high, low, last = factors[factor]
+            column, nodes, levels, shift, high, low, beyond = factors[factor]
             batch = columns[column][start : start + CELLS]
             if byte_ranks is None:
                 rank_among(thresholds[nodes:], levels, batch, ranks)
@@ -103,14 +114,14 @@ def _sum_leaves(
                 for cell in range(len(batch)):
                     ranks[cell] = byte_ranks[factor, batch[cell]]
             _fill_table(tables, high, low, ranks, shift)
-            _fill_table(tables, low, last, ranks, as_int(0))
-        at = voters = 0
-        for tree in range(len(trees)):
+            _fill_table(tables, low, beyond, ranks, as_int(0))
+        at, voters = trees[first - 1, 0] if first else 0, 0
+        for tree in range(first, last):
             end, bits, first_code, stored = trees[tree, 0], trees[tree, 1], trees[tree, 2], trees[tree, 3]
             total = totals[owners[tree]][start : start + CELLS]
             for bit in range(bits):
                 store(planes, (BIT_PLANES + bit) * WORDS, filled(np.uint64(0), WORDS))
-            _run_splits(splits, at, end, stored < 0, tables, past, planes)
+            _run_splits(splits, at, end, stored < 0, program.two_digits, tables, past, planes)
             if stored < 0:
                 _fold_patterns(planes)
             for word in range(WORDS):
@@ -122,7 +133,7 @@ def _sum_leaves(
             for cell in range(0 if stored < 0 else len(total)):
                 total[cell] += values[np.uint64(stored + codes[cell])]
             at, voters = end, voters + 1
-            if voters == _MOST_VOTERS or tree == len(trees) - 1 or owners[tree + 1] != owners[tree]:
+            if voters == _MOST_VOTERS or tree == last - 1 or owners[tree + 1] != owners[tree]:
                 for cell in range(len(total)):
                     total[cell] += votes[cell]
                 for cell in range(CELLS):
@@ -152,5 +163,7 @@ def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
     totals = np.zeros((program.owners[-1] + 1, columns.shape[1]))
     ranks, counts = np.zeros(CELLS, np.uint32), np.zeros((2, CELLS), np.uint16)
     byte_ranks = _byte_ranks(program) if columns.dtype == np.uint8 else None
-    _sum_leaves(columns, program, tables, past, planes, ranks, counts, totals, byte_ranks)
+    groups = np.flatnonzero(np.diff(program.trees[:, 0] // SPLITS_A_PASS, prepend=-1, append=-1))
+    for first, last in pairwise(groups):
+        _sum_leaves(columns, program, tables, past, planes, ranks, counts, totals, byte_ranks, first, last)
     return totals

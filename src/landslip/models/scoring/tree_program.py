@@ -7,7 +7,7 @@ Number a tree's leaves from left to right. Each split then marks one boundary be
 is the set of rows whose leaf lies beyond that boundary. Each leaf has a code, and crossing a boundary flips some of its
 bits, so XOR-ing each `past` into a plane for those bits spells every row's code. Where the leaves are small whole
 numbers, such as votes, each is its own code. Otherwise runs of equal leaves get consecutive Gray codes, which differ in
-one bit. "Goes right" compares two digits of the row's rank among the factor's thresholds, through lookup tables.
+one bit. "Goes right" is looked up by the row's rank among the factor's thresholds: in two digits, if they are many.
 """
 
 from typing import NamedTuple
@@ -21,6 +21,7 @@ CODE_BITS, WHOLE_BITS = 16, 4
 MOST_LEAVES, HIGHEST_WHOLE = 2**CODE_BITS, 2**WHOLE_BITS - 1
 # A plane for each pattern of flips in a whole number comes first, then one for each bit of a code.
 BIT_PLANES = HIGHEST_WHOLE + 1
+MOST_SINGLE_ROWS = 9_000  # of lookup tables that have a row for each threshold
 NONE, ALL = 0, 1  # fixed slots of `past`
 SKIP_SPLITS = 12  # a smaller subtree costs less to run than a mispredicted test for being unreached
 
@@ -37,24 +38,27 @@ class Program(NamedTuple):
     values: np.ndarray  # by code
     thresholds: np.ndarray  # each factor's search tree
     factors: np.ndarray  # column, start and levels of its search tree, low digit's bits, its tables' rows
+    two_digits: bool
     slots: int
 
 
-def _lookups(feature: np.ndarray, threshold: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Set each split's two rows of the lookup tables, and give the program's thresholds and factors."""
+def _lookups(feature: np.ndarray, threshold: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Set each split's rows of the lookup tables, and give the program's thresholds, factors and digits."""
     order = np.argsort(feature.astype(np.uint16), kind="stable")
+    by_factor = np.split(order, np.flatnonzero(np.diff(feature[order])) + 1) if len(order) else []
+    keys = [np.unique(threshold[own]) for own in by_factor]
+    two_digits = sum(map(len, keys)) > MOST_SINGLE_ROWS
     factors, thresholds, start, row = [], [np.empty(0, np.float32)], 0, 0
-    for own in np.split(order, np.flatnonzero(np.diff(feature[order])) + 1) if len(order) else ():
-        distinct = np.unique(threshold[own])
+    for own, distinct in zip(by_factor, keys):
         passed = np.searchsorted(distinct, threshold[own], "right")
-        shift = len(distinct).bit_length() // 2
+        shift = len(distinct).bit_length() // 2 if two_digits else 0
         low_row = row + (len(distinct) >> shift) + 2
         splits["high"][own], splits["low"][own] = row + (passed >> shift), low_row + (passed & (2**shift - 1))
-        keys, levels = search_tree(distinct)
+        nodes, levels = search_tree(distinct)
         factors.append((feature[own[0]], start, levels, shift, row, low_row, low_row + 2**shift))
-        thresholds.append(keys)
-        start, row = start + len(keys), low_row + 2**shift
-    return np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7)
+        thresholds.append(nodes)
+        start, row = start + len(nodes), low_row + 2**shift
+    return np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), two_digits
 
 
 @kernel
