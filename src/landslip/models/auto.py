@@ -46,7 +46,7 @@ class Auto(Estimator):
         The most steps that the logistic models' solver may take.
     centres : int
         The kernel's centres, from the landslides and again from the unlabelled rows. Both logistic models are
-        fitted on 24 unlabelled rows for each.
+        fitted on 24 unlabelled rows for each, and on at least 4,800.
     random_state : int, optional
         The same number gives the same model.
 
@@ -92,8 +92,9 @@ class Auto(Estimator):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, labels and weights. A landslide's cells share its weight, and the ground weighs as they all do."""
         chosen = draw(np.arange(len(landslides)), MOST_LANDSLIDES, random)
-        cells = landslides[chosen, : max(1, LANDSLIDE_ROWS * self.centres // len(chosen))]
-        ground = draw(unlabelled, max(UNLABELLED_ROWS * self.centres, len(chosen)), random)
+        centres = max(self.centres, 200)
+        cells = landslides[chosen, : max(1, LANDSLIDE_ROWS * centres // len(chosen))]
+        ground = draw(unlabelled, max(UNLABELLED_ROWS * centres, len(chosen)), random)
         shares = np.repeat(weights[chosen] / weights[chosen].mean() / cells.shape[1], cells.shape[1])
         return (
             ranked.T.take(np.append(cells, ground), axis=1).T,

@@ -10,7 +10,6 @@ from landslip.core.breaks import class_breaks
 from landslip.core.columns import Column
 from landslip.core.errors import InputError
 from landslip.models.encoding import weight_encoding
-from landslip.models.one_class import Isolation, OneClass
 from landslip.models.scoring.scorers import score
 from landslip.models.sparse_ground import sparse_ground
 
@@ -113,6 +112,8 @@ def _outside_top_cluster(request: Request) -> np.ndarray:
 
 
 def _rejected_by_one_class_svm(request: Request, candidates: np.ndarray) -> np.ndarray:
+    from landslip.models.one_class import OneClass
+
     model = OneClass(nu=0.1, random_state=seed_from(request.random)).fit(request.X, request.landslide)
     shuffled = request.random.permutation(candidates)
     size = CANDIDATES_A_LANDSLIDE * request.count
@@ -126,6 +127,8 @@ def _rejected_by_one_class_svm(request: Request, candidates: np.ndarray) -> np.n
 
 
 def _very_low_by_isolation(request: Request) -> np.ndarray:
+    from landslip.models.one_class import Isolation
+
     model = Isolation(random_state=seed_from(request.random)).fit(request.X, request.landslide)
     scores = score(model.scorer_, request.X[request.unlabelled])
     very_low = scores < np.append(class_breaks(scores, 5, "natural-breaks"), np.inf)[0]
@@ -134,6 +137,8 @@ def _very_low_by_isolation(request: Request) -> np.ndarray:
 
 def _very_low_by_mixture(request: Request) -> np.ndarray:
     """As Zhang et al. 2022 propose: the lowest of five equal intervals on their forest's map."""
+    from landslip.models.one_class import Isolation
+
     model = Isolation(fit_on="safe-mixture", random_state=seed_from(request.random))
     scores = score(model.fit(request.X, request.landslide, request.ground).scorer_, request.X[request.unlabelled])
     return request.unlabelled[scores <= max(scores.min() + np.ptp(scores) / 5, np.quantile(scores, 0.1))]

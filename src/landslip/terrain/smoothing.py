@@ -84,8 +84,9 @@ class GaussianMean:
         self._bells = _bell(scale * stretch(grid)), _bell(scale / stretch(grid))
         self._part = context(grid, window, scale).within(outer)
         known = known[self._part]
-        # With no gap, one cell's total weight is every cell's.
-        self._known = known[: len(self._bells[0]), : len(self._bells[1])] if known.all() else known
+        # Where the rows are all alike, one row's total weights are every row's. So too with the columns.
+        known = known[: len(self._bells[0])] if (known == known[:1]).all() else known
+        self._known = known[:, : len(self._bells[1])] if (known == known[:, :1]).all() else known
         self._weights: dict[np.dtype, np.ndarray] = {}
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

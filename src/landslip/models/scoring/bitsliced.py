@@ -164,6 +164,6 @@ def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
     ranks, counts = np.zeros(CELLS, np.uint32), np.zeros((2, CELLS), np.uint16)
     byte_ranks = _byte_ranks(program) if columns.dtype == np.uint8 else None
     groups = np.flatnonzero(np.diff(program.trees[:, 0] // SPLITS_A_PASS, prepend=-1, append=-1))
-    for first, last in pairwise(groups):
+    for first, last in pairwise(groups.tolist()):
         _sum_leaves(columns, program, tables, past, planes, ranks, counts, totals, byte_ranks, first, last)
     return totals
