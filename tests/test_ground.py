@@ -67,7 +67,7 @@ def test_water_may_be_switched_off_or_outlined(site):
 def test_every_landslide_weighs_the_same_and_its_whole_outline_is_used(site, model):
     outlines = [box(2 + 8 * number, 5, 3, 3 + 9 * number) for number in range(11)]
     _, sample, _ = loaded(site.study(inventory=site.vector("slides.gpkg", outlines), area={"surveyed": "all"}))
-    rows = training_rows(sample, Method(name=model))
+    rows = training_rows(sample, Method(name=model), 0)
     places = sample.place[rows.rows]
     for outline in outlines:
         inside = shapely.contains_xy(outline, *places.T)

@@ -114,7 +114,7 @@ def test_a_promise_holds_for_new_landslides_however_few_were_held_out(count):
 @pytest.mark.parametrize(("model", "validation"), [("auto", "spatial"), ("auto", "none"), ("pu-bagging", "none")])
 def test_later_landslides_fall_in_the_low_classes_as_promised_and_as_the_density_expects(site, model, validation):
     rate = np.exp(np.minimum(site.steepness / site.steepness.std(), 3.5))
-    ratios = []
+    held, expected = [], []
     for seed in range(3):  # one inventory of 300 can stray from its own rate by a third in a class
         study = site.study(
             inventory=site.vector(f"{seed}.gpkg", site.points(300, rate, seed)),
@@ -123,12 +123,13 @@ def test_later_landslides_fall_in_the_low_classes_as_promised_and_as_the_density
         )
         landslip.run(study, site.out, report=False, reach=False)
         classes, density = read(site.out / "classes.tif").ravel(), read(site.out / "density.tif").ravel()
-        shares = np.bincount(classes, rate.ravel(), 6)[1:] / rate.sum()
-        assert shares[0] < 0.04
-        assert 0.04 < shares[:2].sum() < 0.14
         assert density.sum() * SIZE**2 / 1e6 == pytest.approx(300, rel=0.02)
-        ratios.append(np.bincount(classes, density, 6)[3:] / density.sum() / shares[2:])
-    assert np.abs(np.log(ratios).mean(axis=0)).max() < np.log(1.3)
+        held.append(np.bincount(classes, rate.ravel(), 6)[1:] / rate.sum())
+        expected.append(np.bincount(classes, density, 6)[1:] / density.sum())
+    shares = np.mean(held, axis=0)
+    assert shares[0] < 0.03
+    assert 0.04 < shares[:2].sum() < 0.12
+    assert np.abs(np.log(np.mean(expected, axis=0) / shares)[2:]).max() < np.log(1.3)
 
 
 def test_the_density_recovers_a_known_law_and_gives_chances(site):

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from landslip._compute.jit import kernel
+from landslip._compute.jit import as_int, kernel
 
 
 @kernel
-def sort_keys(values: np.ndarray) -> np.ndarray:
-    """Each float32 but NaN in the high half, as an integer that sorts the same way, and its place in the low half."""
-    bits = values.view(np.int32)
-    keys = np.empty(len(values) - np.isnan(values).sum(), np.int64)
+def _fill_keys(values: np.ndarray, bits: np.ndarray, keys: np.ndarray) -> int:
     count = 0
     for place in range(len(values)):
-        if values[place] == values[place]:
-            level = np.int64(bits[place])
-            keys[count] = ((level if level >= 0 else -(level & 0x7FFFFFFF)) << 32) | place
-            count += 1
-    return keys
+        level = as_int(bits[place])
+        keys[count] = ((level if level >= 0 else -(level & 0x7FFFFFFF)) << 32) | place
+        count += values[place] == values[place]
+    return count
+
+
+def sort_keys(values: np.ndarray) -> np.ndarray:
+    """Each float32 but NaN in the high half, as an integer that sorts the same way, and its place in the low half."""
+    keys = np.empty(len(values), np.int64)
+    return keys[: _fill_keys(values, values.view(np.int32), keys)]

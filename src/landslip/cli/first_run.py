@@ -3,6 +3,7 @@
 Numba keeps what either compiles in its cache on disk, where the other finds it.
 """
 
+import importlib
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -58,6 +59,7 @@ def rehearse() -> None:
     from landslip.terrain.runout.settings import Reach
 
     reach_map(ArrayField(z * 10), grid, ArrayField(z / 40), Reach().travel_angles)
+    importlib.import_module("matplotlib.font_manager")  # which lists the machine's fonts, once
 
 
 if __name__ == "__main__":

@@ -26,14 +26,11 @@ from landslip.workflow.model import MODEL_FILE, Model, map_area
 from landslip.workflow.validating import method_of, validate
 
 
-def _fit(study: Study, data: Dataset, report: bool) -> tuple[ValidationResult | None, Model]:
-    validation = (
-        validate(data, study.model, study.validation, study.screening, beside=True) if data.inputs.has_labels else None
-    )
+def _fit(study: Study, data: Dataset, validation: ValidationResult | None, report: bool) -> Model:
     units = data.prepared([study.model], study.model.needs_inventory).units
     with_applicability = bool(validation or report or study.exposure or units.coverage.gaps(units.columns))
     refits = study.validation.refits if validation else 0
-    return validation, fit_model(
+    return fit_model(
         data, study.model, study.screening, study.classes, validation, refits, study.reach, with_applicability
     )
 
@@ -68,9 +65,8 @@ def _write_training(outputs: Outputs, training: Training) -> None:
             write_features(outputs.path("negatives.gpkg"), table, points, rows.crs)
 
 
-def _write_beside_map(outputs: Outputs, model: Model, validation: ValidationResult | None, report: bool) -> None:
+def _beside_map(outputs: Outputs, model: Model, report: bool) -> None:
     """Work for Python alone, which can go on while GDAL compresses the rasters."""
-    write_test_predictions(outputs, validation)
     model.save(outputs.path(MODEL_FILE))
     if report:
         importlib.import_module("landslip.report.pages")
@@ -113,11 +109,15 @@ def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = N
         names = [*map_files.map_file_names(study, report), MODEL_FILE]
         with writing(study, log, out, "run", names) as outputs, resumably(outputs, study, log, report) as checkpoints:
             map_files.require_room(outputs, study, data)
-            validation, model = _fit(study, data, report)
-            mapped = map_area(model, data, study.reach, study.density)
+            validation = None
+            if data.inputs.has_labels:
+                validation = validate(data, study.model, study.validation, study.screening, beside=True)
+            with aside(lambda: write_test_predictions(outputs, validation)):
+                model = _fit(study, data, validation, report)
+                mapped = map_area(model, data, study.reach, study.density)
             metrics = assess(model, mapped, validation, study.reach, curves=bool(validation or report))
             assert model.training
-            with aside(lambda: _write_beside_map(outputs, model, validation, report)):
+            with aside(lambda: _beside_map(outputs, model, report)):
                 map_files.write_map(outputs, mapped)
             _write_training(outputs, model.training)
             metrics |= write_paper_files(outputs, study, model, validation, json_ready(metrics), figures=report)

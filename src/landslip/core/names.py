@@ -15,6 +15,7 @@ class ModelEntry:
     light_options: tuple[tuple[str, int], ...] = ()  # see Method.lighter
     averages_cells: bool = False  # whether a polygon's score is the mean of its cells' odds
     takes_footprints: bool = False  # whether it draws among a landslide's cells itself
+    enough_ground: int | None = None  # unlabelled cells, past which it learns no more from a few landslides
 
 
 WEIGHTINGS = ("frequency-ratio", "information-value", "certainty-factor", "weights-of-evidence")
@@ -28,6 +29,7 @@ MODELS = {
         "and a Gaussian-kernel logistic model",
         multiscale=True,
         light_options=(("n_estimators", 60), ("centres", 200)),
+        enough_ground=24_000,
         averages_cells=True,
         takes_footprints=True,
     ),

@@ -18,7 +18,7 @@ from landslip.models.scoring.tree_program import HIGHEST_WHOLE
 LANDSLIDES_A_TREE = 4_000
 MOST_LANDSLIDES = 20_000
 LANDSLIDE_ROWS, UNLABELLED_ROWS = 16, 24  # of a logistic model, for each centre of a class
-FEWEST_UNLABELLED = 24_000  # rows that the learners draw from, or ten for each landslide
+QUANTILE_ROWS = 20_000
 NEIGHBOURHOOD = 0.03  # of the area's width
 
 
@@ -111,16 +111,11 @@ class Auto(Estimator):
 
     def _learn(self, X: np.ndarray, landslide: np.ndarray, random: np.random.Generator, ground: Any) -> Step:
         self._require_counts("n_estimators", "min_leaf", "rounds", "centres")
-        landslides, xy = by_landslide(landslide, ground), getattr(ground, "xy", None)
-        even = np.ones(len(landslides))
+        landslides, unlabelled = by_landslide(landslide, ground), np.flatnonzero(~landslide)
+        even, xy = np.ones(len(landslides)), getattr(ground, "xy", None)
         uneven = even if xy is None else _cluster_weights(xy, landslides)
-        unlabelled = draw(np.flatnonzero(~landslide), max(FEWEST_UNLABELLED, 10 * len(landslides)), random)
-        X = X.T.take(np.append(landslides, unlabelled), axis=1).T
-        landslides, unlabelled = (
-            np.arange(landslides.size).reshape(landslides.shape),
-            np.arange(landslides.size, len(X)),
-        )
-        ranks = self.borrowed.steps[0] if self.borrowed else Ranks.of(X[landslides.size :])
+        quantile_rows = draw(unlabelled, QUANTILE_ROWS, random)
+        ranks = self.borrowed.steps[0] if self.borrowed else Ranks.of(X.T.take(quantile_rows, axis=1).T)
         ranked = ranks(X)
         if len(landslides) > MOST_LANDSLIDES:
             self.notes_.append(

@@ -97,8 +97,8 @@ def _preparation(method: Method, sample: Sample, used: list[int]) -> tuple[list[
 
 
 def _fit_estimator(estimator: Any, method: Method, sample: Sample, used: list[int], steps: list[Step]) -> Fitted:
-    training = training_rows(sample, method)
-    X = steps[-1](sample.X).T.take(training.rows, axis=1).T
+    training = training_rows(sample, method, estimator.random_state)
+    X = steps[-1](sample.X.T.take(training.rows, axis=1).T)
     try:
         estimator.fit(X, training.landslide, ground=_context(sample, training, used, method))
     except (TypeError, ValueError) as error:
@@ -150,7 +150,7 @@ def fit_method(method: Method, sample: Sample, rule: Screening, seed: int, whole
 
 def negatives_among(method: Method, sample: Sample, used: list[int], seed: int, per_landslide: int = 1) -> np.ndarray:
     """The rows that the method's sampler would choose in a test set: how the papers tested."""
-    training = training_rows(replace(sample, footprints=None), method)
+    training = training_rows(replace(sample, footprints=None), method, seed)
     X = plain_encoding(sample.X, sample.columns, used)(sample.X[training.rows])
     request = Request(
         X, training.landslide, per_landslide * int(training.landslide.sum()), _context(sample, training, used, method),

@@ -80,6 +80,10 @@ class Method(Section):
     def takes_footprints(self) -> bool:
         return self._entry.takes_footprints
 
+    @property
+    def enough_ground(self) -> int | None:
+        return self._entry.enough_ground
+
     def lighter(self) -> "Method":
         """A quicker version with much the same scores, for the many fits behind uncertainty and class breaks."""
         return self.model_copy(update={"options": dict(self._entry.light_options) | self.options})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landslip._compute.draws import in_proportion
+from landslip._compute.draws import draw, in_proportion
 from landslip.core.sample import Sample
 from landslip.models.samplers import SpatialContext
 from landslip.models.settings import Method
@@ -38,13 +38,21 @@ def _by_density(sample: Sample) -> TrainingRows:
     return _joined(in_proportion(counts, round(counts.sum())), ground)
 
 
-def training_rows(sample: Sample, method: Method) -> TrainingRows:
+def _ground(sample: Sample, method: Method, seed: int) -> np.ndarray:
+    rows = np.flatnonzero(sample.unlabelled)
+    if method.enough_ground is None:
+        return rows
+    return draw(rows, max(method.enough_ground, 10 * len(sample.landslides)), np.random.default_rng(seed))
+
+
+def training_rows(sample: Sample, method: Method, seed: int) -> TrainingRows:
     if sample.footprints is not None:
         footprints = sample.footprint_rows[np.argsort(sample.landslides, kind="stable")]
         if not method.takes_footprints:  # tuning must not find one landslide on both sides of its own folds
             footprints = footprints[:, : 1 if method.tune else max(1, LANDSLIDE_ROWS // len(footprints))]
-        return _joined(footprints, np.flatnonzero(sample.unlabelled), footprints.shape[1])
+        return _joined(footprints, _ground(sample, method, seed), footprints.shape[1])
     if method.averages_cells and not sample.of_cells and np.ptp(sample.area[sample.area > 0]) > 0:
         return _by_density(sample)
-    rows = np.flatnonzero((sample.counts > 0) | sample.unlabelled)
-    return TrainingRows(rows, sample.counts[rows] > 0)
+    taken = sample.counts > 0
+    taken[_ground(sample, method, seed)] = True
+    return TrainingRows(np.flatnonzero(taken), sample.counts[taken] > 0)

@@ -133,13 +133,20 @@ def _small_chart(width: float, height: float) -> Any:
 
 
 def response_panels(curves: Sequence[Mapping[str, Any]]) -> Iterator[tuple[Mapping[str, Any], Figure]]:
-    """A chart for each factor that is a number. The report lists a factor's classes in a table."""
+    """A chart for each factor that is a number. The report lists a factor's classes in a table.
+
+    One figure is redrawn for them all, since making its axes takes as long as saving it.
+    """
+    axes = _small_chart(2.9, 2.0)
+    axes.set_ylabel("Mean score")
     for curve in curves:
         if not isinstance(curve["values"][0], str):
-            axes = _small_chart(2.9, 2.0)
-            _draw_response(axes, curve, _highest_response(curves))
-            axes.set_ylabel("Mean score")
+            lines = _draw_response(axes, curve, _highest_response(curves))
+            axes.relim()
+            axes.autoscale(axis="x")
             yield curve, axes.figure
+            for line in lines:
+                line.remove()
 
 
 def compact_rate_curves(curves: Mapping[str, Sequence[float]], ground: str, floor: str = "") -> Figure:

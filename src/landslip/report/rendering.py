@@ -1,6 +1,7 @@
 """Fill in a page's template. Each page is one file that needs no network."""
 
 import datetime
+from functools import cache
 from importlib import resources
 from typing import Any
 
@@ -23,13 +24,18 @@ def _number(value: Any, form: str = ".3f") -> str:
     return glossary.rounded(value) if form == "rounded" else format(value, form)
 
 
-def render(outputs: Outputs, template: str, name: str, **content: Any) -> None:
+@cache
+def _templates() -> jinja2.Environment:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("landslip.report", "assets"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters |= {"number": _number, "meaning": glossary.meaning}
     pages.globals |= {"asset": _asset, "paper_sections": paper_sections, "version": __version__}
-    pages.globals["today"] = datetime.date.today()
-    pages.globals |= {"measures": glossary.MEASURES, "ground": wording.ground(content["metrics"])}
+    pages.globals["measures"] = glossary.MEASURES
+    return pages
+
+
+def render(outputs: Outputs, template: str, name: str, **content: Any) -> None:
+    content |= {"today": datetime.date.today(), "ground": wording.ground(content["metrics"])}
     outputs.claim([name])
-    outputs.path(name).write_text(pages.get_template(template).render(**content), encoding="utf-8")
+    outputs.path(name).write_text(_templates().get_template(template).render(**content), encoding="utf-8")

@@ -43,7 +43,7 @@ class _Sampler:
     """Reads one tile's share of the sample, and its factors' coverage."""
 
     stack: Stack
-    required: np.ndarray  # cells that are taken whatever the draw
+    required: np.ndarray  # cells that are taken whatever the draw, rising
     labels: dict[str, Field]  # further values to note for each row
     chance: float
     seed: int
@@ -52,7 +52,8 @@ class _Sampler:
         batch, grid = read_batch(self.stack, None, window), self.stack.grid
         surveyed = batch.survey == SURVEYED
         pooled = surveyed & (hash_uniform(batch.unit, self.seed) < self.chance)
-        rows, cols = np.divmod(self.required, grid.width)
+        first, end = np.searchsorted(self.required, np.multiply([window.row, window.row + window.height], grid.width))
+        rows, cols = np.divmod(self.required[first:end], grid.width)
         here, required = window.holds(rows, cols), np.zeros(window.shape, bool)
         required[rows[here] - window.row, cols[here] - window.col] = True
         taken = np.flatnonzero(pooled | (required[batch.place] & surveyed))

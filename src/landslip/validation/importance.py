@@ -40,12 +40,16 @@ def permutation_losses(scorer: Step, test: Sample, groups: Sequence[Sequence[int
     X = test.X[np.append(slid, test.background(PERMUTED_GROUND, seed))]
     donors = test.X[test.background(len(X), seed + 1)]
 
-    def auc(group: Sequence[int]) -> float:
-        changed = X.copy(order="F")
-        changed[:, list(group)] = donors[:, list(group)]
-        return roc_auc(*np.split(score(scorer, changed), [len(slid)]))
+    def aucs(some: Sequence[Sequence[int]]) -> list[float]:
+        changed = np.repeat(X.T[:, None], len(some), axis=1)
+        for number, group in enumerate(some):
+            changed[list(group), number] = donors.T[list(group)]
+        scores = score(scorer, changed.reshape(X.shape[1], -1).T).reshape(len(some), -1)
+        return [roc_auc(*np.split(each, [len(slid)])) for each in scores]
 
-    return auc([]) - np.array([auc(group) for group in groups])
+    tried = [(), *groups]
+    unchanged, *others = (auc for first in range(0, len(tried), 8) for auc in aucs(tried[first : first + 8]))
+    return unchanged - np.array(others)
 
 
 def response_curve(scorer: Step, sample: Sample, scores: np.ndarray, index: int) -> dict[str, Any]:

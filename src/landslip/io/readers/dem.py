@@ -112,8 +112,9 @@ def grid_of_study(grid: Grid, key: str, log: InputLog) -> Grid:
 
 
 def _decoded(file: RasterFile) -> RasterFile:
-    is_plain = isinstance(file.store, GdalStore) and len(file.header.bands) == 1
-    return replace(file, store=DecodedStore.of(file.store, file.grid.whole)) if is_plain else file
+    if not isinstance(file.store, GdalStore):
+        return file
+    return replace(file, store=DecodedStore.of(file.store, file.band, file.grid.whole))
 
 
 def _elevations(dem: Dem, files: list[RasterFile], units: list[float], own: Grid, grid: Grid, log: InputLog) -> Field:

@@ -18,7 +18,7 @@ FEWEST_CELLS = 5
 
 
 @kernel
-def _ends(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ends(values: np.ndarray) -> tuple[tuple[float, ...], tuple[int, int]]:
     low = next_low = np.inf
     high = next_high = -np.inf
     lows = highs = 0
@@ -37,7 +37,7 @@ def _ends(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 highs += 1
             else:
                 next_high = value
-    return np.array([low, high, next_low, next_high]), np.array([lows, highs])
+    return (low, high, next_low, next_high), (lows, highs)
 
 
 def value_counts(values: np.ndarray) -> Counter[float]:
@@ -45,7 +45,7 @@ def value_counts(values: np.ndarray) -> Counter[float]:
     flat = values.ravel()
     ends, (lows, highs) = _ends(flat)
     others = np.unique(flat[:: 1 + len(flat) // 1009])[: 2 * MANY_VALUES]
-    counts = dict.fromkeys([*others.tolist(), *ends.tolist()], 1) | {ends[0]: lows, ends[1]: highs}
+    counts = dict.fromkeys([*others.tolist(), *ends], 1) | {ends[0]: lows, ends[1]: highs}
     return Counter({float(value): int(count) for value, count in counts.items() if np.isfinite(value)})
 
 

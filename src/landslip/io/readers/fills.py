@@ -52,37 +52,38 @@ def _next_steps(z: np.ndarray, row: int, col: int, down: int, along: int) -> flo
 
 
 @kernel
-def _sudden_steps(flat: np.ndarray, stride: int, wall: float) -> np.ndarray:
+def _mark_sudden_steps(flat: np.ndarray, stride: int, wall: float, sudden: np.ndarray) -> None:
     """A quick sieve, free of branches, for the cells whose step to the cell `stride` further on may be a wall."""
-    sudden = np.ones(len(flat), np.bool_)
-    count = max(0, len(flat) - 3 * stride)
     before, here, there, after, inner = flat, flat[stride:], flat[2 * stride :], flat[3 * stride :], sudden[stride:]
-    for cell in range(count):
+    for cell in range(len(after)):
         step = abs(there[cell] - here[cell])
         gentle = step / np.float32(WALL[2])
         continues = (abs(here[cell] - before[cell]) >= gentle) & (abs(after[cell] - there[cell]) >= gentle)
         inner[cell] = (step > wall) & (~continues | (before[cell] == there[cell]) | (here[cell] == after[cell]))
-    return sudden
 
 
 @kernel
+def _measure_steps(z: np.ndarray, cells: np.ndarray, down: int, along: int, measures: np.ndarray) -> None:
+    """For both sides of each cell's step: the value on that side, the step, and the steps on the far side."""
+    for place in range(len(cells)):
+        row, col = cells[place] // z.shape[1], cells[place] % z.shape[1]
+        for side in range(2 if row + down < z.shape[0] and col + along < z.shape[1] else 0):
+            r, c, sign = row + side * down, col + side * along, 1 - 2 * side
+            measures[place, side, 0], measures[place, side, 1] = z[r, c], abs(z[row, col] - z[row + down, col + along])
+            measures[place, side, 2] = _next_steps(z, r, c, sign * down, sign * along)
+
+
 def _walls(z: np.ndarray, wall: float, sheer: float) -> tuple[np.ndarray, np.ndarray]:
     """The value at the foot or the top of each wall, and of each sheer one."""
-    walls, sheer_walls = [z[0, 0]][:0], [z[0, 0]][:0]
-    height, width = z.shape
+    parts = []
     for down, along in ((0, 1), (1, 0)):
-        for cell in np.flatnonzero(_sudden_steps(z.ravel(), down * width + along, wall)):
-            row, col = divmod(cell, width)
-            if row + down == height or col + along == width:
-                continue
-            step = abs(z[row, col] - z[row + down, col + along])
-            for r, c, sign in ((row, col, 1), (row + down, col + along, -1)):
-                behind = _next_steps(z, r, c, sign * down, sign * along)
-                if step > wall and step > WALL[2] * behind:
-                    walls.append(z[r, c])
-                    if step > sheer and step > SHEER_WALL[2] * behind:
-                        sheer_walls.append(z[r, c])
-    return np.array(walls), np.array(sheer_walls)
+        _mark_sudden_steps(z.ravel(), down * z.shape[1] + along, wall, sudden := np.ones(z.size, bool))
+        cells = np.flatnonzero(sudden)
+        _measure_steps(z, cells, down, along, measures := np.zeros((len(cells), 2, 3)))
+        parts.append(measures.reshape(-1, 3))
+    value, step, behind = np.concatenate(parts).T
+    is_wall = (step > wall) & (step > WALL[2] * behind)
+    return value[is_wall], value[is_wall & (step > sheer) & (step > SHEER_WALL[2] * behind)]
 
 
 @kernel

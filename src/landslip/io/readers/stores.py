@@ -12,9 +12,10 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 
-from landslip._compute.parallel import on_threads
+from landslip._compute.parallel import resources
 from landslip.core.errors import InputError
 from landslip.core.grid import Window
+from landslip.io.writers.geotiff import GDAL_CACHE_BYTES
 
 
 @dataclass(frozen=True)
@@ -107,23 +108,19 @@ class GdalStore:
 
 @dataclass(frozen=True)
 class DecodedStore:
-    """A small file of one band, decoded once for the many passes over it."""
+    """A small file, with one band decoded once for the many passes over it."""
 
     source: Store
+    band: int
     values: np.ndarray
 
     @classmethod
-    def of(cls, source: Store, whole: Window) -> "DecodedStore":
-        values = np.empty((1, *whole.shape), np.float32)
-
-        def decode(rows: Window) -> None:
-            values[:, *rows.within(whole)] = source.read([1], rows, "float32")
-
-        list(on_threads(decode, whole.split(512, whole.width)))
-        return cls(source, values)
+    def of(cls, source: Store, band: int, whole: Window) -> "DecodedStore":
+        with rasterio.Env(GDAL_NUM_THREADS=resources().threads, GDAL_CACHEMAX=GDAL_CACHE_BYTES):
+            return cls(source, band, source.read([band], whole, "float32"))
 
     def read(self, bands: Sequence[int], window: Window, dtype: str) -> np.ndarray:
-        if dtype != "float32":
+        if (*bands, dtype) != (self.band, "float32"):
             return self.source.read(bands, window, dtype)
         return self.values[:, *window.within(Window(0, 0, 0, 0))].copy()
 

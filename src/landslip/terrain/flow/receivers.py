@@ -55,7 +55,9 @@ def _upstream_first(ways: np.ndarray, steps: np.ndarray) -> np.ndarray:
         for cell in range(len(sending)):
             receiving[cell] += sending[cell] >> way & 1
     order, done, queued = np.empty(len(ways) + 1, np.uint32), 0, 0
-    sources = (feeders == 0) & (ways != 0)
+    sources = np.zeros(len(ways), np.uint8)
+    for cell in range(len(ways)):
+        sources[cell] = (feeders[cell] == 0) & (ways[cell] != 0)
     for start in range(0, len(ways), 4 * reach):
         for cell in range(start, min(start + 4 * reach, len(ways))):
             order[queued] = cell

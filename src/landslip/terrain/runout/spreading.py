@@ -58,7 +58,8 @@ class _Spreader:
         counts[np.isnan(z[1:-1, 1:-1])] = 0
         each = np.divide(weights, mean_walks, out=np.zeros(block.shape), where=counts > 0)
         numbers, corner = self.grid.cell_numbers(block), (block.row, block.col)
-        return walks.release(z, each, counts, numbers, corner, *self.grid.spacing(block), self.step)
+        rows_of_zeros = np.zeros((counts.sum(), walks.WALK_COLUMNS))
+        return walks.release(z, each, counts, numbers, corner, *self.grid.spacing(block), self.step, rows_of_zeros)
 
     def _by_block(self, moving: np.ndarray) -> list[np.ndarray]:
         """Drop the walks that have left the grid, and group the rest unless they all lie close together."""

@@ -68,10 +68,10 @@ def _share(tangent: float, ramp: tuple[float, float, float]) -> float:
 @kernel
 def release(
     z: np.ndarray, weights: np.ndarray, counts: np.ndarray, numbers: np.ndarray, corner: tuple[int, int],
-    dx: np.ndarray, dy: np.ndarray, step: float,
+    dx: np.ndarray, dy: np.ndarray, step: float, walks: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
-    """Start `counts` walks of `weights` each from a block's cells. `z` has a margin of one cell."""
-    walks, made = np.zeros((counts.sum(), WALK_COLUMNS)), 0
+    """Start `counts` walks of `weights` each from a block's cells, in rows of zeros. `z` has a margin of one cell."""
+    made = 0
     for row in range(counts.shape[0]):
         for col in range(counts.shape[1]):
             if not counts[row, col]:
@@ -129,24 +129,36 @@ def _advance(lanes: np.ndarray, count: int, corner: tuple[int, int], step: float
         lanes[LENGTH, at] += step
 
 
-@kernel
 def follow(
     walks: np.ndarray, z: np.ndarray, exits: np.ndarray, corner: tuple[int, int], dx: np.ndarray, dy: np.ndarray,
     step: float, tangents: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return the weight of the walks' steps in each cell, and the walks that left the window. Changes `walks`."""
     steps, left = np.zeros(z.size, np.float32), np.zeros(len(walks), np.bool_)
-    heights, ways_out, per_dx, per_dy = z.ravel(), exits.ravel(), 1 / dx, 1 / dy
-    one, width = np.uint64(1), np.uint64(z.shape[1])  # unsigned, to spare the test for negative indices
-    lanes, cells, moving = np.zeros((LOAD + 1, _TOGETHER)), np.zeros(_TOGETHER, np.uint64), np.arange(_TOGETHER)
+    _follow(walks, z.ravel(), exits.ravel(), z.shape, corner, 1 / dx, 1 / dy, step, tangents, steps, left)
+    return steps.reshape(z.shape), walks[left]
+
+
+@kernel
+def _follow(
+    walks: np.ndarray, heights: np.ndarray, ways_out: np.ndarray, shape: tuple[int, ...], corner: tuple[int, int],
+    per_dx: np.ndarray, per_dy: np.ndarray, step: float, tangents: np.ndarray, steps: np.ndarray, left: np.ndarray,
+) -> None:  # fmt: skip
+    one, width = np.uint64(1), np.uint64(shape[1])  # unsigned, to spare the test for negative indices
+    lanes, cells, moving = (
+        np.empty((LOAD + 1, _TOGETHER)),
+        np.empty(_TOGETHER, np.uint64),
+        np.empty(_TOGETHER, np.uint64),
+    )
     count = started = min(_TOGETHER, len(walks))
     for at in range(count):
+        moving[at] = at
         for column in range(WALK_COLUMNS):
             lanes[column, at] = walks[at, column]
     while count:
         for at in range(count):
             down, across = lanes[ROW, at] - corner[0], lanes[COL, at] - corner[1]
-            if 1 <= down < z.shape[0] - 1 and 1 <= across < z.shape[1] - 1:
+            if 1 <= down < shape[0] - 1 and 1 <= across < shape[1] - 1:
                 row = np.uint64(down)
                 cells[at] = cell = row * width + np.uint64(across)
                 lanes[HEIGHT, at] = here = heights[cell]
@@ -175,4 +187,3 @@ def follow(
                 for column in range(WALK_COLUMNS):
                     lanes[column, at] = lanes[column, count]
                 moving[at] = moving[count]
-    return steps.reshape(z.shape), walks[left]
