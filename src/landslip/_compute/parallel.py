@@ -2,6 +2,8 @@
 
 import operator
 import os
+import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -18,6 +20,8 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 30
+# rasterio swaps the process's warning filters as it rasterizes, traces or fills. Two threads at once would tangle them.
+SWAPPING_FILTERS = threading.Lock()
 
 
 def _cores() -> int:
@@ -133,7 +137,7 @@ def aside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
         result = work()
         yield lambda: result
         return
-    with ThreadPoolExecutor(1) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:  # both threads may swap the filters
         task = pool.submit(_alone, operator.call, work)
         yield task.result
         task.result()

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import sys
-import warnings
 
 from landslip.core.errors import LandslipError
 
@@ -14,9 +13,6 @@ def main() -> None:
     # The libraries make a million lasting objects as they load. Searching those for garbage slows the start and exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # scikit-learn empties the warning filters as it fits. On threads it may leave them so, and then warns of that.
-    show = warnings.showwarning
-    warnings.showwarning = lambda message, *where: "sklearn.utils.parallel" in str(message) or show(message, *where)  # type: ignore[assignment, func-returns-value, return-value]
     try:
         app.app(prog_name="landslip")
     except LandslipError as error:

@@ -2,7 +2,9 @@
 
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,6 +96,12 @@ def _seeded(classifier: Any, seed: int) -> Any:
     return classifier.set_params(**settings)
 
 
+def _show_unless_of_threads(show: Callable, message: Any, *where: Any, **named: Any) -> None:
+    """scikit-learn warns if another thread has just emptied the filters, so no filter can hide that warning."""
+    if "sklearn.utils.parallel" not in str(message):
+        show(message, *where, **named)
+
+
 class _EarlyStopAllowed:
     """Hides a network's warning that it stopped early, for as long as any thread is fitting.
 
@@ -108,6 +116,7 @@ class _EarlyStopAllowed:
         with self._lock:
             if self._fits == 0:
                 self._restore.enter_context(warnings.catch_warnings())
+                warnings.showwarning = partial(_show_unless_of_threads, warnings.showwarning)
             self._fits += 1
             warnings.filterwarnings("ignore", "Stochastic Optimizer", ConvergenceWarning)
 

@@ -9,18 +9,6 @@ from landslip.core.storable import storable
 from landslip.models.scoring.joint import jointly
 from landslip.models.scoring.scorers import Step, score
 
-HIGHEST_SCORE = 0.999
-
-
-def odds_of(scores: np.ndarray) -> np.ndarray:
-    """Landslides and ground weigh the same in a fit, so the odds are in proportion to the density of landslides."""
-    scores = np.minimum(scores, HIGHEST_SCORE, dtype=np.float64)
-    return scores / (1 - scores)
-
-
-def score_of(odds: np.ndarray) -> np.ndarray:
-    return (odds / (1 + odds)).astype(np.float32)
-
 
 def _no_rows() -> np.ndarray:
     return np.zeros(0, int)

@@ -14,6 +14,7 @@ from landslip._compute.blas import one_blas_thread
 from landslip._compute.draws import draw
 from landslip.core import limits
 from landslip.core.grid import Grid
+from landslip.core.odds import odds_of
 from landslip.core.sample import Sample
 from landslip.models.additive import fit_additive
 from landslip.models.encoding import plain_encoding
@@ -74,7 +75,7 @@ def _expected_shares(sample: Sample, ground: np.ndarray, near: np.ndarray, rando
     trained = np.append(np.ones(count, bool), near)
     labels, weights = np.repeat([1, 0], [count, near.sum()]), np.repeat([1, count / near.sum()], [count, near.sum()])
     scores = fit_additive(ranks[trained], labels, weights, 100, random)(ranks)
-    odds = scores[count:] / (1 - scores[count:] + 1e-6)
+    odds = odds_of(scores[count:])
     return np.where(scores[count:] >= np.quantile(scores[:count], UNLIKELY_TERRAIN), odds / odds.sum(), 0)
 
 

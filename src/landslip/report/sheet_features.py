@@ -9,6 +9,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.patheffects import Stroke
 from rasterio import features
 
+from landslip._compute.parallel import SWAPPING_FILTERS
 from landslip.core.grid import Grid
 from landslip.report.scene import Scene
 from landslip.report.sheet_canvas import MM_A_POINT, Canvas, joined
@@ -74,7 +75,8 @@ def gap_outlines(scene: Scene) -> np.ndarray:
         return np.empty(0, object)
     step = step_for(scene.grid, 2e6)
     grid, gaps = thinned_grid(scene.grid, step), scene.pixels("survey", step) == INVENTORY_GAP
-    patches = features.shapes(gaps.view(np.uint8), gaps, transform=grid.transform_of(grid.whole))
+    with SWAPPING_FILTERS:
+        patches = list(features.shapes(gaps.view(np.uint8), gaps, transform=grid.transform_of(grid.whole)))
     return np.array([shapely.geometry.shape(patch) for patch, _ in patches], object)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from landslip._compute.parallel import on_threads
+from landslip._compute.parallel import SWAPPING_FILTERS, on_threads
 from landslip.core.grid import Field, Grid, Window
 from landslip.io.sources import BLOCK
 
@@ -44,7 +44,9 @@ def _patches(dem: Field, block: Window) -> list[_Patch]:
         rises = np.array([around[side][parts > 0] - level for side in SIDES])
         kinds = (np.abs(rises) > 0, rises < 0, rises == 1)
         shores = np.array([np.bincount(parts[parts > 0], kind.sum(axis=0), count + 1) for kind in kinds]).T
-        for outline, part in features.shapes(parts, parts > 0, transform=to_cells):
+        with SWAPPING_FILTERS:
+            outlines = list(features.shapes(parts, parts > 0, transform=to_cells))
+        for outline, part in outlines:
             patches.append(_Patch(shapely.geometry.shape(outline), float(level), shores[int(part)].copy()))
             shores[int(part)] = 0  # the block's edge may cut a part in two
     return patches

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from landslip.core.odds import odds_of
 from landslip.core.settings import Positive, Section
 from landslip.core.storable import storable
-from landslip.models.fitted import odds_of
 from landslip.validation.measures import Ranking
 
 KNOTS = (0.04, 0.15, 0.4, 0.75)  # quantiles of the held-out landslides' scores, at which the curve may bend

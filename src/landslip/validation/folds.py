@@ -9,8 +9,9 @@ import numpy as np
 
 from landslip._compute.blas import one_blas_thread
 from landslip.core.errors import InputError
+from landslip.core.odds import odds_of, score_of
 from landslip.core.sample import Sample
-from landslip.models.fitted import Fitted, odds_of, score_of
+from landslip.models.fitted import Fitted
 from landslip.models.fitting import fit_method, fitted_rows, negatives_among
 from landslip.models.gaps import InventoryGaps, outside_gaps
 from landslip.models.scoring.scorers import score

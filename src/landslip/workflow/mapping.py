@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from landslip._compute.parallel import on_threads
 from landslip.core import legend
 from landslip.core.grid import Field
 from landslip.io.arrays import to_data_array
@@ -19,7 +20,7 @@ from landslip.units.tabular import TabularUnits
 from landslip.validation.applicability import INCOMPLETE, LIKE, UNLIKE
 from landslip.validation.classes import class_table, classes_of
 from landslip.validation.density import DensityCurve, TimeSpan
-from landslip.workflow.scoring import OnDemand, Piece, RowScorer, every_piece
+from landslip.workflow.scoring import OnDemand, Piece, RowScorer
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -147,24 +148,22 @@ class MappedArea:
     @cached_property
     def totals(self) -> Totals:
         count, applicability = len(self.classes), self.scorer.applicability
-        factors = len(applicability.familiar_ranges) if applicability else 0
-        totals = Totals(*(np.zeros(size) for size in (count, count, count, 4, 4, factors)))
         names = ["class", "area", "survey"] + ["range"] * self.scorer.has_refits
-        for piece in every_piece(
-            self.units, self._piece, names + ["applicability", "out_of_range"] * bool(applicability)
-        ):
+        names += ["applicability", "out_of_range"] * bool(applicability)
+
+        def of_piece(number: int) -> list[np.ndarray]:
+            piece = self._piece(number, names)
             level, area = piece["class"] - 1, piece["area"].astype(float)
-            totals.by_class[:] += np.bincount(level, area, count)
-            totals.surveyed[:] += np.bincount(level, area * (piece["survey"] == SURVEYED), count)
-            totals.by_survey[:] += np.bincount(piece["survey"], area, 4)
-            if self.scorer.has_refits:
-                totals.agreed[:] += np.bincount(
-                    level, area * (classes_of(piece["range"], self.breaks) == level).all(axis=0), count
-                )
-            if applicability:
-                totals.by_applicability[:] += np.bincount(piece["applicability"], area, 4)
-                totals.out_of_range[:] += piece["out_of_range"]
-        return totals
+            agreed = self.scorer.has_refits and (classes_of(piece["range"], self.breaks) == level).all(axis=0)
+            return [
+                *(np.bincount(level, area * part, count) for part in (True, piece["survey"] == SURVEYED, agreed)),
+                np.bincount(piece["applicability"], area, 4) if applicability else np.zeros(4),
+                np.bincount(piece["survey"], area, 4),
+                piece["out_of_range"] if applicability else np.zeros(0),
+            ]
+
+        by_piece = on_threads(of_piece, range(len(self.units.pieces())))
+        return Totals(*(np.sum(parts, axis=0) for parts in zip(*by_piece)))
 
     def class_table(self, **columns: Any) -> list[dict[str, Any]]:
         area = self.totals.by_class

@@ -9,11 +9,12 @@ import numpy as np
 
 from landslip._compute.parallel import parallel_map
 from landslip.core.grid import Field, Window
+from landslip.core.odds import odds_of, score_of
 from landslip.factors.stack import Stack
 from landslip.io import arrays
 from landslip.io.checkpoints import resumable_map, stored_map
 from landslip.io.sources import BLOCK
-from landslip.models.fitted import MapScores, odds_of, score_of
+from landslip.models.fitted import MapScores
 from landslip.models.scoring.scorers import Step
 from landslip.models.shalstab.stability import InfiniteSlope
 from landslip.units.base import Batch, PieceResults, Units

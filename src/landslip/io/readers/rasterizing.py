@@ -1,6 +1,5 @@
 """Polygons as values on the grid."""
 
-import threading
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,9 +8,8 @@ import numpy as np
 import shapely
 from rasterio import Affine, features
 
+from landslip._compute.parallel import SWAPPING_FILTERS
 from landslip.core.grid import Grid, Window
-
-_ONE_AT_A_TIME = threading.Lock()  # rasterio swaps the process's warning filters as it rasterizes
 
 
 def simple_parts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +50,7 @@ class RasterizedPolygons:
         if near.any():
             shift = Affine.translation(window.col, window.row)
             shapes = list(zip(map(_as_mapping, self.shapes[near]), self.values[near]))
-            with _ONE_AT_A_TIME:
+            with SWAPPING_FILTERS:
                 features.rasterize(shapes, out=result, transform=shift)
         return result
 

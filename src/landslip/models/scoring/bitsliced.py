@@ -8,12 +8,14 @@ import numpy as np
 from landslip._compute.jit import as_int, inlined, kernel
 from landslip._compute.lanes import as_bits, as_truths, filled, load, store, where
 from landslip.models.scoring.search import rank_among
-from landslip.models.scoring.tree_program import ALL, BIT_PLANES, CODE_BITS, HIGHEST_WHOLE, WHOLE_BITS, Program
+from landslip.models.scoring.tree_program import FIRST_BIN, HIGHEST_WHOLE, Program
 
 CELLS = 4096
 WORDS = CELLS // 64
-SPLITS_A_PASS = 400_000  # over the rows, so that the splits stay in the CPU's cache from one batch to the next
+STEPS_A_PASS = 400_000  # over the rows, so that the steps stay in the CPU's cache from one batch to the next
 _MOST_VOTERS = (2**16 - 1) // HIGHEST_WHOLE  # whose sum a 16-bit count holds
+_CODES, _VOTES = 0, 1
+_EVERY = np.uint64(2**64 - 1)
 
 
 @inlined
@@ -21,15 +23,10 @@ def _row(rows: np.ndarray, number: int) -> Any:
     return load(rows, number * WORDS, WORDS)
 
 
-@inlined
-def _flip(planes: np.ndarray, plane: int, cells: Any) -> None:
-    store(planes, plane * WORDS, load(planes, plane * WORDS, WORDS) ^ cells)
-
-
 @kernel
 def _fill_table(tables: np.ndarray, first: int, end: int, ranks: np.ndarray, lowest_bit: int) -> None:
     """Row k marks the cells whose digit is at least k. Each further bit of the digit doubles the rows."""
-    store(tables, first * WORDS, filled(np.uint64(2**64 - 1), WORDS))
+    store(tables, first * WORDS, filled(_EVERY, WORDS))
     rows, flag = 1, 1 << lowest_bit
     while first + rows < end:
         for word in range(WORDS):
@@ -44,66 +41,54 @@ def _fill_table(tables: np.ndarray, first: int, end: int, ranks: np.ndarray, low
 
 
 @inlined
-def _run_splits(
-    splits: np.ndarray,
-    at: int,
-    end: int,
-    is_whole: bool,
-    two_digits: bool,
-    tables: np.ndarray,
-    past: np.ndarray,
-    planes: np.ndarray,
-) -> None:
+def _run_steps(steps: np.ndarray, at: int, end: int, two_digits: bool, tables: np.ndarray, sets: np.ndarray) -> None:
+    """Leave each cell in the bin of its leaf's code."""
+    cells = filled(_EVERY, WORDS)
     while at < end:
-        split = splits[np.uint64(at)]
-        below, above = _row(past, split.below), _row(past, split.above)
-        if split.skip and not as_bits(below != above):  # no row comes this way
-            if is_whole:
-                _flip(planes, split.flips, above)
-            else:
-                for bit in range(CODE_BITS):
-                    if split.flips >> bit & 1:
-                        _flip(planes, BIT_PLANES + bit, above)
-            at += split.skip
+        step = steps[np.uint64(at)]
+        if step.skip and not as_bits(cells != 0):
+            cells, at = _row(sets, step.waiting), at + step.skip
             continue
-        goes_right = _row(tables, split.high)
+        goes_right = _row(tables, step.high)
         if two_digits:
-            goes_right = _row(tables, split.high + 1) | (goes_right & _row(tables, split.low))
-        beyond = above | (below & goes_right)
-        store(past, split.slot * WORDS, beyond)
-        _flip(planes, split.plane, beyond)
-        at += 1
+            goes_right = _row(tables, step.high + 1) | (goes_right & _row(tables, step.low))
+        aside, next_set = cells & (goes_right ^ as_int(step.turns_left)), _row(sets, step.waiting & ~step.goes_on)
+        store(sets, step.target * WORDS, aside | _row(sets, step.target & step.into_bin))
+        cells, at = ((cells ^ aside) & as_int(step.goes_on)) | next_set, at + 1
 
 
 @inlined
-def _fold_patterns(planes: np.ndarray) -> None:
-    """Move each pattern's flips to the planes of its bits."""
-    for bit in range(WHOLE_BITS - 1, -1, -1):
-        flipped = nothing = filled(np.uint64(0), WORDS)
-        for rest in range(1 << bit):
-            cells = _row(planes, (1 << bit) + rest)
-            store(planes, ((1 << bit) + rest) * WORDS, nothing)
-            _flip(planes, rest, cells)
-            flipped ^= cells
-        store(planes, (BIT_PLANES + bit) * WORDS, flipped)
+def _fold_bins(sets: np.ndarray, bits: int) -> None:
+    """Gather in bins 1, 2, 4... the cells whose code has that bit, and empty the others."""
+    for bit in range(bits - 1, -1, -1):
+        half, nothing = FIRST_BIN + (1 << bit), filled(np.uint64(0), WORDS)
+        gathered = _row(sets, half)
+        for rest in range(1, 1 << bit):
+            cells = _row(sets, half + rest)
+            store(sets, (half + rest) * WORDS, nothing)
+            store(sets, (FIRST_BIN + rest) * WORDS, _row(sets, FIRST_BIN + rest) | cells)
+            gathered |= cells
+        store(sets, half * WORDS, gathered)
 
 
 @inlined
-def _spelled(planes: np.ndarray, word: int, bits: int, first_code: int) -> Any:
-    """The codes of one word's 64 cells."""
-    codes = filled(np.uint16(first_code), 64)
+def _add_codes(sets: np.ndarray, bits: int, counts: np.ndarray) -> None:
+    """From folded bins, which it empties."""
+    for word in range(WORDS):
+        sums = load(counts, 64 * word, 64)
+        for bit in range(bits):
+            sums = where(as_truths(sets[FIRST_BIN + (1 << bit), word]), sums + (1 << bit), sums)
+        store(counts, 64 * word, sums)
     for bit in range(bits):
-        codes = where(as_truths(planes[BIT_PLANES + bit, word]), codes ^ (1 << bit), codes)
-    return codes
+        store(sets, (FIRST_BIN + (1 << bit)) * WORDS, filled(np.uint64(0), WORDS))
 
 
 @kernel
 def _sum_leaves(
-    columns: np.ndarray, program: Program, tables: np.ndarray, past: np.ndarray, planes: np.ndarray, ranks: np.ndarray,
-    counts: np.ndarray, totals: np.ndarray, byte_ranks: np.ndarray | None, first: int, last: int,
+    columns: np.ndarray, program: Program, first: int, last: int, byte_ranks: np.ndarray | None, tables: np.ndarray,
+    sets: np.ndarray, ranks: np.ndarray, counts: np.ndarray, totals: np.ndarray,
 ) -> None:  # fmt: skip
-    splits, trees, owners, values, thresholds, factors, _, _ = program
-    codes, votes = counts[0], counts[1]
+    steps, trees, owners, values, thresholds, factors, two_digits = program
     for start in range(0, columns.shape[1], CELLS):
         for factor in range(len(factors)):
             column, nodes, levels, shift, high, low, beyond = factors[factor]
@@ -115,29 +100,23 @@ def _sum_leaves(
                     ranks[cell] = byte_ranks[factor, batch[cell]]
             _fill_table(tables, high, low, ranks, shift)
             _fill_table(tables, low, beyond, ranks, as_int(0))
-        at, voters = trees[first - 1, 0] if first else 0, 0
+        voters = 0
         for tree in range(first, last):
-            end, bits, first_code, stored = trees[tree, 0], trees[tree, 1], trees[tree, 2], trees[tree, 3]
-            total = totals[owners[tree]][start : start + CELLS]
-            for bit in range(bits):
-                store(planes, (BIT_PLANES + bit) * WORDS, filled(np.uint64(0), WORDS))
-            _run_splits(splits, at, end, stored < 0, program.two_digits, tables, past, planes)
-            if stored < 0:
-                _fold_patterns(planes)
-            for word in range(WORDS):
-                spelled = _spelled(planes, word, bits, first_code)
-                if stored < 0:
-                    store(votes, 64 * word, load(votes, 64 * word, 64) + spelled)
-                else:
-                    store(codes, 64 * word, spelled)
-            for cell in range(0 if stored < 0 else len(total)):
-                total[cell] += values[np.uint64(stored + codes[cell])]
-            at, voters = end, voters + 1
+            bits, stored, total = trees[tree, 1], trees[tree, 2], totals[owners[tree]][start : start + CELLS]
+            _run_steps(steps, trees[tree - 1, 0] if tree else 0, trees[tree, 0], two_digits, tables, sets)
+            _fold_bins(sets, bits)
+            _add_codes(sets, bits, counts[_VOTES if stored < 0 else _CODES])
+            if stored >= 0:
+                for cell in range(len(total)):
+                    total[cell] += values[np.uint64(stored + counts[_CODES, cell])]
+                for cell in range(CELLS):
+                    counts[_CODES, cell] = 0
+            voters += 1
             if voters == _MOST_VOTERS or tree == last - 1 or owners[tree + 1] != owners[tree]:
                 for cell in range(len(total)):
-                    total[cell] += votes[cell]
+                    total[cell] += counts[_VOTES, cell]
                 for cell in range(CELLS):
-                    votes[cell] = voters = 0
+                    counts[_VOTES, cell] = voters = 0
 
 
 def _rows_of_bits(count: int) -> np.ndarray:
@@ -156,14 +135,12 @@ def _byte_ranks(program: Program) -> np.ndarray:
 
 def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
     """`columns` has one contiguous row for each factor, and the result has one for each owner."""
-    tables, past, planes = map(
-        _rows_of_bits, (program.factors[:, 6].max(initial=0), program.slots, BIT_PLANES + CODE_BITS)
-    )
-    past[ALL] = 2**64 - 1
+    tables = _rows_of_bits(program.factors[:, 6].max(initial=1))
+    tables[0], sets = _EVERY, _rows_of_bits(FIRST_BIN + 2 ** program.trees[:, 1].max())
     totals = np.zeros((program.owners[-1] + 1, columns.shape[1]))
     ranks, counts = np.zeros(CELLS, np.uint32), np.zeros((2, CELLS), np.uint16)
     byte_ranks = _byte_ranks(program) if columns.dtype == np.uint8 else None
-    groups = np.flatnonzero(np.diff(program.trees[:, 0] // SPLITS_A_PASS, prepend=-1, append=-1))
-    for first, last in pairwise(groups.tolist()):
-        _sum_leaves(columns, program, tables, past, planes, ranks, counts, totals, byte_ranks, first, last)
+    passes = np.flatnonzero(np.diff(program.trees[:, 0] // STEPS_A_PASS, prepend=-1, append=-1))
+    for first, last in pairwise(passes.tolist()):
+        _sum_leaves(columns, program, first, last, byte_ranks, tables, sets, ranks, counts, totals)
     return totals

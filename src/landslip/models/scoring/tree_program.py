@@ -1,50 +1,53 @@
-"""Lay out a tree ensemble as a list of splits that `bitsliced` can run.
+"""Lay out a tree ensemble as a list of steps that `bitsliced` can run with no branch but for skipping.
 
-Number a tree's leaves from left to right. Each split then marks one boundary between two leaves, and
-
-    past(split) = past(next boundary above it) | (past(last boundary below it) & goes right)
-
-is the set of rows whose leaf lies beyond that boundary. Each leaf has a code, and crossing a boundary flips some of its
-bits, so XOR-ing each `past` into a plane for those bits spells every row's code. Where the leaves are small whole
-numbers, such as votes, each is its own code. Otherwise runs of equal leaves get consecutive Gray codes, which differ in
-one bit. "Goes right" is looked up by the row's rank among the factor's thresholds: in two digits, if they are many.
+A set of rows goes down a tree. At each split some of them turn aside: into the bin of a leaf's value, or onto a stack,
+where they wait for their own subtree. The rest go on. When they reach a leaf, the set on top of the stack takes over.
+Which rows go right is looked up by their rank among the factor's thresholds: in two digits, if those are many.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from landslip._compute.jit import kernel
+from landslip._compute.jit import as_int, kernel
 from landslip.models.scoring.search import search_tree
 
-CODE_BITS, WHOLE_BITS = 16, 4
-MOST_LEAVES, HIGHEST_WHOLE = 2**CODE_BITS, 2**WHOLE_BITS - 1
-# A plane for each pattern of flips in a whole number comes first, then one for each bit of a code.
-BIT_PLANES = HIGHEST_WHOLE + 1
+MOST_LEAVES = 2**16
+HIGHEST_WHOLE = 15  # leaves that are all whole numbers up to this are their own codes, and are summed as integers
+# Set 0 is always empty, the stack follows, and then the bins. The smaller side always goes on, so few sets wait.
+FIRST_BIN = 18
+SKIP_STEPS = 16  # a smaller subtree costs less to run than a mispredicted test for being unreached
 MOST_SINGLE_ROWS = 9_000  # of lookup tables that have a row for each threshold
-NONE, ALL = 0, 1  # fixed slots of `past`
-SKIP_SPLITS = 12  # a smaller subtree costs less to run than a mispredicted test for being unreached
 
-_SPLIT = np.dtype(
-    [("high", "u4"), ("low", "u4"), ("skip", "u2"), ("flips", "u2")]
-    + [(name, "u2") for name in ("below", "above", "slot", "plane")]
+_STEP = np.dtype(
+    [
+        ("high", "u4"),  # rows of the lookup tables. Row 0 marks every cell.
+        ("low", "u4"),
+        ("target", "u4"),  # the set that rows turn aside into
+        ("skip", "u4"),  # the steps of its subtree, or 0 if too few to skip
+        ("waiting", "u1"),  # the top of the stack
+        ("turns_left", "i1"),  # these three are masks: -1 for yes
+        ("into_bin", "i1"),
+        ("goes_on", "i1"),
+    ]
 )
 
 
 class Program(NamedTuple):
-    splits: np.ndarray
-    trees: np.ndarray  # end of its splits, bits in its code, its first leaf's code, start of its values or -1 if whole
+    steps: np.ndarray
+    trees: np.ndarray  # end of its steps, bits in its codes, start of its values or -1 if they are whole
     owners: np.ndarray  # the total that each tree adds to, rising
     values: np.ndarray  # by code
     thresholds: np.ndarray  # each factor's search tree
     factors: np.ndarray  # column, start and levels of its search tree, low digit's bits, its tables' rows
     two_digits: bool
-    slots: int
 
 
-def _lookups(feature: np.ndarray, threshold: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Set each split's rows of the lookup tables, and give the program's thresholds, factors and digits."""
-    order = np.argsort(feature.astype(np.uint16), kind="stable")
+def _lookups(
+    feature: np.ndarray, threshold: np.ndarray, inner: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Set each inner node's two `rows` of the lookup tables, and give the program's thresholds, factors and digits."""
+    order = inner[np.argsort(feature[inner].astype(np.uint16), kind="stable")]
     by_factor = np.split(order, np.flatnonzero(np.diff(feature[order])) + 1) if len(order) else []
     keys = [np.unique(threshold[own]) for own in by_factor]
     two_digits = sum(map(len, keys)) > MOST_SINGLE_ROWS
@@ -53,7 +56,7 @@ def _lookups(feature: np.ndarray, threshold: np.ndarray, splits: np.ndarray) -> 
         passed = np.searchsorted(distinct, threshold[own], "right")
         shift = len(distinct).bit_length() // 2 if two_digits else 0
         low_row = row + (len(distinct) >> shift) + 2
-        splits["high"][own], splits["low"][own] = row + (passed >> shift), low_row + (passed & (2**shift - 1))
+        rows[0, own], rows[1, own] = row + (passed >> shift), low_row + (passed & (2**shift - 1))
         nodes, levels = search_tree(distinct)
         factors.append((feature[own[0]], start, levels, shift, row, low_row, low_row + 2**shift))
         thresholds.append(nodes)
@@ -61,68 +64,64 @@ def _lookups(feature: np.ndarray, threshold: np.ndarray, splits: np.ndarray) -> 
     return np.concatenate(thresholds), np.array(factors, np.int64).reshape(-1, 7), two_digits
 
 
+def _codes(value: np.ndarray, is_leaf: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each leaf's code, the start of each tree's values, and the values by code."""
+    value = np.where(is_leaf, value, 0)
+    is_whole = (value >= 0) & (value <= HIGHEST_WHOLE) & (value == value.round())
+    codes, starts, tables = np.where(is_whole, value, 0).astype(np.int32), np.full(len(roots), -1), [np.empty(0)]
+    stored, ends = 0, np.append(roots[1:], len(value))
+    for tree in np.flatnonzero(~np.logical_and.reduceat(is_whole, roots)):
+        table, codes[roots[tree] : ends[tree]] = np.unique(value[roots[tree] : ends[tree]], return_inverse=True)
+        tables.append(table)
+        starts[tree], stored = stored, stored + len(table)
+    return codes, starts, np.concatenate(tables)
+
+
 @kernel
-def _walk_in_order(
-    left: np.ndarray, right: np.ndarray, roots: np.ndarray, pending: np.ndarray, splits: np.ndarray, nodes: np.ndarray,
-    leaves: np.ndarray, spans: np.ndarray,
+def _lay_out(
+    left: np.ndarray, right: np.ndarray, roots: np.ndarray, codes: np.ndarray, rows: np.ndarray, sizes: np.ndarray,
+    stack: np.ndarray, steps: np.ndarray, ends: np.ndarray,
 ) -> None:  # fmt: skip
-    """List the splits' nodes and the leaves from left to right, and give each split its slots.
-
-    A node's span is the place of its first leaf and of its last.
-    """
-    done = passed = 0
-    for root in roots:
-        pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3], waiting = root, ALL, NONE, 2, 1
-        while waiting:
-            waiting -= 1
-            node, below, above, slot = (
-                pending[waiting, 0],
-                pending[waiting, 1],
-                pending[waiting, 2],
-                pending[waiting, 3],
-            )
-            while left[node] >= 0:
-                split, later = splits[done], pending[waiting]
-                split.below, split.above, split.slot, nodes[done], spans[node, 0] = below, above, slot, node, passed
-                later[0], later[1], later[2], later[3] = right[node], slot, above, slot + 1
-                node, above, slot, done, waiting = left[node], slot, slot + 1, done + 1, waiting + 1
-            leaves[passed] = node
-            spans[node, 0] = spans[node, 1] = passed
-            passed += 1
-    for place in range(done - 1, -1, -1):
-        spans[nodes[place], 1] = spans[right[nodes[place]], 1]
-
-
-def _codes(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For trees with these counts of leaves: each leaf's code, each tree's bits and start, and the values by code."""
-    firsts = np.cumsum(counts) - counts
-    is_whole = np.logical_and.reduceat((values >= 0) & (values <= HIGHEST_WHOLE) & (values == values.round()), firsts)
-    run = np.cumsum(np.append(False, values[1:] != values[:-1]))
-    run -= np.repeat(run[firsts], counts)
-    has_table = np.repeat(~is_whole, counts)
-    codes = np.where(has_table, run ^ (run >> 1), values).astype(np.int32)
-    bits = np.maximum(np.frexp(np.maximum.reduceat(codes, firsts))[1], 1)
-    sizes = np.where(is_whole, 0, 1 << bits)
-    starts, table = np.cumsum(sizes) - sizes, np.zeros(sizes.sum())
-    table[(np.repeat(starts, counts) + codes)[has_table]] = values[has_table]
-    return codes, bits, np.where(is_whole, -1, starts), table
+    for node in range(len(left) - 1, -1, -1):
+        if left[node] >= 0:
+            sizes[node] = 1 + sizes[left[node]] + sizes[right[node]]
+            # Rows that go on into a leaf need a step to reach its bin. A row that is in no bin has code 0.
+            sizes[node] += sizes[node] == 1 and codes[left[node]] != 0 and codes[right[node]] != 0
+    done = 0
+    for tree in range(len(roots)):
+        node, waiting = as_int(roots[tree]), 0
+        while waiting >= 0:
+            step, done, aside, onward = steps[done], done + 1, node, -1
+            if left[node] >= 0:
+                first, second = as_int(left[node]), as_int(right[node])
+                if min(sizes[first], sizes[second]) > 0:
+                    turns_left = sizes[first] > sizes[second]
+                else:
+                    turns_left = sizes[first] == 0 and (sizes[second] > 0 or codes[second] == 0)
+                aside, onward = (first, second) if turns_left else (second, first)
+                step.high, step.low, step.turns_left = rows[0, node], rows[1, node], -as_int(turns_left)
+                step.skip = sizes[node] if sizes[node] >= SKIP_STEPS else 0
+            step.waiting = waiting
+            if left[aside] < 0:
+                step.target, step.into_bin = FIRST_BIN + codes[aside], -1
+            else:
+                waiting += 1
+                step.target, stack[waiting] = waiting, aside
+            if onward >= 0 and (left[onward] >= 0 or codes[onward] != 0):
+                step.goes_on, node = -1, onward
+            else:
+                node, waiting = stack[waiting], waiting - 1
+        ends[tree] = done
 
 
 def compile_trees(
     feature: np.ndarray, threshold: np.ndarray, left: np.ndarray, right: np.ndarray, value: np.ndarray,
     roots: np.ndarray, owners: np.ndarray,
 ) -> Program:  # fmt: skip
-    sizes = np.diff(roots, append=len(left)) // 2  # each tree's splits
-    splits, spans = np.zeros(sizes.sum(), _SPLIT), np.empty((len(left), 2), np.int32)
-    nodes, leaves = np.empty(len(splits), np.int32), np.empty(len(splits) + len(roots), np.int32)
-    _walk_in_order(left, right, roots, np.empty((sizes.max() + 1, 4), np.int64), splits, nodes, leaves, spans)
-    codes, bits, starts, values = _codes(value[leaves], sizes + 1)
-    (first, last), boundary = spans[nodes].T, spans[left[nodes], 1]
-    flip = codes[boundary] ^ codes[boundary + 1]
-    # The bits that a whole number lacks spread its splits over more planes, so none waits for the last one's store.
-    spread = flip | (np.arange(len(splits)) << np.repeat(bits, sizes)) & HIGHEST_WHOLE
-    splits["plane"] = np.where(np.repeat(starts < 0, sizes), spread, (BIT_PLANES + np.frexp(flip)[1] - 1) * (flip > 0))
-    splits["flips"], splits["skip"] = codes[first] ^ codes[last], (last - first) * (last - first >= SKIP_SPLITS)
-    trees = np.column_stack([np.cumsum(sizes), bits, codes[spans[roots, 0]], starts]).astype(np.int64)
-    slots = int(splits["slot"].max(initial=ALL)) + 1
-    return Program(splits, trees, owners, values, *_lookups(feature[nodes], threshold[nodes], splits), slots)
+    rows, sizes = np.zeros((2, len(left)), np.uint32), np.zeros(len(left), np.int32)
+    lookups = _lookups(feature, threshold, np.flatnonzero(left >= 0), rows)
+    codes, starts, values = _codes(value, left < 0, roots)
+    steps, ends = np.zeros(len(left), _STEP), np.zeros(len(roots), np.int64)
+    _lay_out(left, right, roots, codes, rows, sizes, np.zeros(FIRST_BIN, np.int64), steps, ends)
+    trees = np.column_stack([ends, np.frexp(np.maximum.reduceat(codes, roots))[1], starts])
+    return Program(steps[: ends[-1]], trees, owners, values, *lookups)

@@ -151,12 +151,7 @@ class Ensembles:
     def _program(self) -> Program:
         trees, counts = Trees.joined(self.members), [len(member.roots) for member in self.members]
         owners = np.repeat(np.arange(len(counts)), counts)
-        program = compile_trees(
-            trees.feature, trees.threshold, trees.left, trees.right, trees.value, trees.roots, owners
-        )
-        if program.slots >= 2**16:
-            raise ValueError("its trees are malformed")
-        return program
+        return compile_trees(trees.feature, trees.threshold, trees.left, trees.right, trees.value, trees.roots, owners)
 
     @cached_property
     def _leading_factors(self) -> np.ndarray:
@@ -173,7 +168,7 @@ class Ensembles:
         program = self._program
         _require_columns(program.factors[:, 0], rows)
         columns = np.require(rows.T, np.uint8 if rows.dtype == np.uint8 else np.float32, ["C", "W"])
-        if len(rows) <= CELLS or len(program.splits) < SORTING_SPLITS * len(program.trees):
+        if len(rows) <= CELLS or len(program.steps) < SORTING_SPLITS * len(program.trees):
             return list(sum_leaves(columns, program))
         order, back = _alike_together(*columns[self._leading_factors]), np.empty(len(rows), np.intp)
         back[order] = np.arange(len(rows))

@@ -1,6 +1,5 @@
 """Interpolate across enclosed voids, which would otherwise swallow the streams that reach them."""
 
-import threading
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
@@ -8,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landslip._compute.parallel import SWAPPING_FILTERS
 from landslip.core.grid import Field, Grid, Window
 from landslip.io.digests import array_digest, fingerprint
 from landslip.io.scratch import DiskArray, Scratch
 from landslip.terrain.flow.tiles import Tiling, cell_numbers, rim_of
 
 _EIGHT_WAYS = np.ones((3, 3))
-_filling = threading.Lock()  # fillnodata swaps the process's warning filters, which threads would tangle
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def bridge_voids(z: np.ndarray, boxes: list[Window] | None = None) -> None:
 
     labels, _ = ndimage.label(np.isnan(z), _EIGHT_WAYS)
     whole, wanted = Window(0, 0, *z.shape), set(boxes or ())
-    with _filling, rasterio.Env():  # or an Env is set up for each void
+    with SWAPPING_FILTERS, rasterio.Env():  # or an Env is set up for each void
         for number, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
             box = Window(rows.start, cols.start, rows.stop - rows.start, cols.stop - cols.start).padded(1)
             if box in wanted if boxes else box.overlap(whole) == box:

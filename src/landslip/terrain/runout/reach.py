@@ -7,6 +7,7 @@ import numpy as np
 
 from landslip._compute.parallel import parallel_map
 from landslip.core.grid import Field, Grid, Window
+from landslip.core.odds import odds_of, score_of
 from landslip.terrain.runout.blocks import WorkingLayer, blocks_of, quick_to_reread
 from landslip.terrain.runout.settings import TravelAngles
 from landslip.terrain.runout.spreading import spread
@@ -28,8 +29,7 @@ ASSUMED_SLOPES, ASSUMED_SCORES = (10, 30), (0.0, 0.8)
 
 
 def _release_weights(scores: np.ndarray) -> np.ndarray:
-    scores = np.clip(scores.astype(float), 0, HIGHEST_SCORE)
-    return (scores / (1 - scores)) ** POWER
+    return odds_of(np.maximum(scores, 0), HIGHEST_SCORE) ** POWER
 
 
 def _slope_bins(dem: Field, grid: Grid, window: Window) -> np.ndarray:
@@ -99,7 +99,7 @@ def _reach_in(scores: Field, passes: Field, grid: Grid, block: Window) -> np.nda
     around, own = block.padded(radius), scores.read(block)
     blurred = ndimage.gaussian_filter(passes.read(around), blur, radius=radius)[block.within(around)]
     odds = (_release_weights(own) + blurred * (grid.cell_size / SLOPE_LENGTH)) ** (1 / POWER)
-    return np.maximum(own, (odds / (1 + odds)).astype(np.float32))
+    return np.maximum(own, score_of(odds))
 
 
 def reach_map(dem: Field, grid: Grid, scores: Field, angles: TravelAngles) -> Field:
