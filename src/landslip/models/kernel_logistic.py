@@ -10,7 +10,7 @@ from landslip.models.penalised_logistic import empty_basis, penalised_logistic
 from landslip.models.scoring.products import exponentiate
 from landslip.models.scoring.scorers import KernelSum, Link, Network, Standardise, Step, chain
 
-COMPONENTS = 80  # the kernel sees only the leading principal components, so that scoring stays quick
+COMPONENTS = 56  # the leading principal components, which alone the kernel sees: more are slower, and no better
 WIDTH = 1.0  # gamma, times the number of columns
 PENALTY = 0.03
 

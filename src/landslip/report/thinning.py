@@ -35,8 +35,11 @@ def by_pixel(values: np.ndarray, step: int) -> np.ndarray:
 
 def highest(values: np.ndarray, step: int) -> np.ndarray:
     """Of each pixel's cells. NaN only where all are."""
-    for axis in (0, 1) if step > 1 else ():
-        values = np.fmax.reduceat(values, np.arange(0, values.shape[axis], step), axis)
+    for _ in range(2 if step > 1 else 0):  # down the columns, then along the rows
+        greatest = values[::step].copy()
+        for part in (values[first::step] for first in range(1, step)):
+            np.fmax(greatest[: len(part)], part, out=greatest[: len(part)])
+        values = greatest.T
     return values
 
 
