@@ -11,14 +11,18 @@ from pathlib import Path
 from timing import ratio
 
 RUN = """
-import os, sys, tempfile, time, landslip
+import os, statistics, sys, tempfile, time, landslip
 study, model, *bare = sys.argv[1:]
 with tempfile.TemporaryDirectory() as folder:
     os.environ["LANDSLIP_CACHE"] = folder + "/cache"
     landslip.demo(folder + "/warm", model=model, validation="none")  # imports and compiles
-    start = time.perf_counter()
-    landslip.run(study, folder + "/out", model=model, **({"validation": "none", "report": False} if bare else {}))
-    print(time.perf_counter() - start)
+    times = []
+    while len(times) < 5 and sum(times) < 30:  # a short run is repeated, since the machine's speed wanders
+        os.environ["LANDSLIP_CACHE"], out = f"{folder}/cache{len(times)}", f"{folder}/out{len(times)}"
+        start = time.perf_counter()
+        landslip.run(study, out, model=model, **({"validation": "none", "report": False} if bare else {}))
+        times.append(time.perf_counter() - start)
+    print(statistics.median(times))
 """
 
 

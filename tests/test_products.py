@@ -16,7 +16,9 @@ def drawn(rows, inner, columns):
 def test_products_are_numpys(shape):
     matrix, block = drawn(*shape)
     np.testing.assert_allclose(products.product(matrix, block), matrix @ block, atol=1e-5)
-    np.testing.assert_allclose(products.affine(matrix, matrix[:, 0], block), matrix @ block + matrix[:, :1], atol=1e-5)
+    layer = products.Affine(matrix.T, matrix[:, 0])
+    np.testing.assert_allclose(layer(block), matrix @ block + matrix[:, :1], atol=1e-5)
+    np.testing.assert_allclose(layer(block, rectified=True), matrix @ block.clip(0) + matrix[:, :1], atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -38,6 +40,7 @@ def test_exponential_sums_give_gaussian_kernels_wherever_a_column_falls(shape):
 
 def test_the_exponential_is_right_to_its_last_digits():
     values = np.linspace(-100, 5, 64 * 1000, dtype="f4").reshape(-1, 64)
+    values[0, :2] = np.nan, -np.inf
     expected = np.exp(np.maximum(values, -80).astype(float))
     products.exponentiate(values)
     np.testing.assert_allclose(values, expected, rtol=4e-7)

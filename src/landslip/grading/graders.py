@@ -34,14 +34,14 @@ class Grader:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if len(self.levels) == 1:
             return np.full(len(rows), self.levels[0])
-        decisions = np.column_stack([decider(rows) for decider in self.deciders])
+        decisions = np.vstack([decider(rows).T for decider in self.deciders])
         if self.pairwise:
-            votes = np.zeros((len(rows), len(self.levels)))
-            for (low, high), above in zip(combinations(range(len(self.levels)), 2), decisions.T > 0):
-                votes[:, high] += above
-                votes[:, low] += ~above
+            votes = np.zeros((len(self.levels), len(rows)), np.uint8)
+            for (low, high), above in zip(combinations(range(len(self.levels)), 2), decisions > 0):
+                votes[high] += above
+                votes[low] += ~above
             decisions = votes
-        return self.levels[decisions.argmax(axis=1)]
+        return self.levels[decisions.argmax(axis=0)]
 
 
 def _svm(rows: np.ndarray, above: np.ndarray) -> Step:

@@ -51,7 +51,7 @@ def _fill_panel(block: np.ndarray, start: int, panel: np.ndarray) -> None:
 @inlined
 def _exp(values: Any) -> Any:
     """Right to about seven digits. It stops at exp(-80), for smaller numbers slow every product."""
-    values = max(values, -80)
+    values = max(-80, values)  # in this order NaN stays NaN
     rounded = multiply_add(values, 1 / np.log(2), _ROUNDER)
     twos = rounded - _ROUNDER
     rest = multiply_add(twos, -_LN2_LOW, multiply_add(twos, -_LN2_HIGH, values))
@@ -69,9 +69,11 @@ def exponentiate(table: np.ndarray) -> None:
 
 
 @kernel
-def _product(matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.ndarray) -> None:
+def _product(matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.ndarray, rectified: bool) -> None:
     for start in range(0, block.shape[1], FLOATS):
         _fill_panel(block, start, panel)
+        for place in range(0, len(block) * FLOATS * rectified, FLOATS):
+            store(panel, place, max(0, load(panel, place, FLOATS)))
         _multiply(matrix, panel, result, start)
 
 
@@ -107,7 +109,9 @@ def _aligned(rows: int, columns: int = FLOATS) -> np.ndarray:
 
 def _in_groups(matrix: np.ndarray) -> np.ndarray:
     """With the first rows repeated, to fill the last group."""
-    return np.ascontiguousarray(matrix[np.arange(-(-len(matrix) // ROWS) * ROWS) % len(matrix)], np.float32)
+    if len(matrix) % ROWS:
+        matrix = matrix[np.arange(-(-len(matrix) // ROWS) * ROWS) % len(matrix)]
+    return np.require(matrix, np.float32, ["C", "W"])
 
 
 def _run(loop: Callable, matrix: np.ndarray, block: np.ndarray, further: int, rows: int, *more: Any) -> np.ndarray:
@@ -120,13 +124,19 @@ def _run(loop: Callable, matrix: np.ndarray, block: np.ndarray, further: int, ro
     return result[:rows, : block.shape[1]]
 
 
-def affine(matrix: np.ndarray, bias: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """`matrix @ block + bias[:, None]`, in float32."""
-    return _run(_product, np.column_stack([matrix, bias]), block, 1, len(matrix))
+class Affine:
+    """`weights.T @ block + bias[:, None]`, in float32."""
+
+    def __init__(self, weights: np.ndarray, bias: np.ndarray) -> None:
+        self._matrix, self._outputs = _in_groups(np.column_stack([weights.T, bias])), len(bias)
+
+    def __call__(self, block: np.ndarray, rectified: bool = False) -> np.ndarray:
+        """If `rectified`, the block's negative values count as 0."""
+        return _run(_product, self._matrix, block, 1, self._outputs, rectified)
 
 
 def product(matrix: np.ndarray, block: np.ndarray) -> np.ndarray:
-    return _run(_product, matrix, block, 0, len(matrix))
+    return _run(_product, matrix, block, 0, len(matrix), False)
 
 
 def exponential_sums(matrix: np.ndarray, weights: np.ndarray, block: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from landslip._compute.parallel import on_threads, resources
 from landslip.core.storable import storable
-from landslip.models.scoring.products import affine, exponential_sums, in_blocks, product
+from landslip.models.scoring.products import Affine, exponential_sums, in_blocks, product
 
 Step = Callable[[np.ndarray], np.ndarray]
 
@@ -125,13 +125,15 @@ class Network:
 
         return cls(cleaned(weights), cleaned(biases), activation)
 
+    @cached_property
+    def _layers(self) -> list[Affine]:
+        return list(map(Affine, self.weights, self.biases))
+
     def _forward(self, block: np.ndarray) -> np.ndarray:
-        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases)):
-            if layer and self.activation == "relu":
-                np.maximum(block, np.zeros(block.shape[1], np.float32), out=block)
-            elif layer and self.activation != "identity":
+        for number, layer in enumerate(self._layers):
+            if number and self.activation not in ("relu", "identity"):
                 block = np.tanh(block) if self.activation == "tanh" else 0.5 + 0.5 * np.tanh(block / 2)
-            block = affine(weights.T, bias, block)
+            block = layer(block, rectified=number > 0 and self.activation == "relu")
         if self.direction is None:
             return block
         return product(self.direction[None], block)[0] / np.sqrt(
@@ -141,7 +143,7 @@ class Network:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if len(self.weights) == 1 and self.direction is None:
             return self._forward(rows.T).T
-        return in_blocks(self._forward, rows, 1024)
+        return in_blocks(self._forward, rows, 4096)
 
 
 @storable("KernelSum")
