@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -142,3 +143,18 @@ def test_an_earlier_runs_extra_files_do_not_linger(site):
     landslip.run(site.study(), site.folder / "fresh", model="slope", **BARE)
     assert set(visible(site.out)) == {*visible(site.folder / "fresh"), "notes.txt"}
     assert "uncertainty.tif" not in visible(site.out)
+
+
+def test_results_that_an_earlier_release_wrote_are_replaced_unless_changed(tmp_path):
+    def publish(text):
+        with publishing(tmp_path, "run") as outputs:
+            outputs.path("map.txt").write_text(text)
+
+    publish("first")
+    as_in_0_2 = {"run": {"map.txt": hashlib.sha256(b"first").hexdigest()}}
+    (tmp_path / ".landslip/written.json").write_text(json.dumps(as_in_0_2))
+    publish("second")
+    (tmp_path / ".landslip/written.json").write_text(json.dumps(as_in_0_2))
+    with pytest.raises(OutputError, match="changed since"):
+        publish("third")
+    assert (tmp_path / "map.txt").read_text() == "second"

@@ -1,3 +1,4 @@
+import pickle
 import shutil
 
 import numpy as np
@@ -7,7 +8,10 @@ import landslip
 from landslip.core.array_field import ArrayField
 from landslip.core.grid import Grid, Window
 from landslip.io.cache import CachedLayer
+from landslip.io.layers import Dem
+from landslip.io.log import InputLog
 from landslip.io.packing import DEFLATED, PLANES, RAW, pack, unpack
+from landslip.io.readers import dem
 from landslip.io.room import require_room_for_map
 from landslip.terrain.runout.reach import reach_map
 from landslip.terrain.runout.settings import TravelAngles
@@ -52,3 +56,16 @@ def test_a_reach_map_summed_on_disk_equals_the_one_in_memory(site, monkeypatch):
     monkeypatch.setattr("landslip.terrain.runout.blocks.CELLS_IN_MEMORY", 0)
     np.testing.assert_array_equal(reach_map(*inputs).read(grid.whole), expected)
     assert (expected > scores).mean() > 0.5
+
+
+def test_a_dem_in_memory_reads_like_its_file_and_goes_to_a_cluster_as_the_file(site, monkeypatch):
+    def opened():
+        heights, grid, _ = dem.open_dem(Dem(path=site.dem), InputLog())
+        return heights, heights.read(grid.whole.padded(2))
+
+    heights, decoded = opened()
+    sent = pickle.dumps(heights)
+    assert len(sent) < decoded.nbytes / 4
+    np.testing.assert_array_equal(pickle.loads(sent).read(Window(0, 0, *site.z.shape)), site.z)
+    monkeypatch.setattr(dem, "MOST_DECODED_CELLS", 0)
+    np.testing.assert_array_equal(opened()[1], decoded)

@@ -10,12 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import extending, types
+from numba import config, extending, types
 from numba.core import cgutils
 
-_CPU = binding.get_host_cpu_features()
+# Those that Numba's cache is keyed by, so that a kernel and the arrays that are made for it always agree.
+_FEATURES = getattr(config, "CPU_FEATURES", None)
+_CPU = (binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES).split(",")
 # The float32 values in four vector registers: enough independent sums to keep the arithmetic units busy.
-FLOATS = 64 if _CPU.get("avx512f") else 32 if _CPU.get("avx") else 16
+FLOATS = 64 if "+avx512f" in _CPU else 32 if "+avx" in _CPU else 16
 
 
 class _Lanes(types.Type):

@@ -1,6 +1,5 @@
 """`landslip run`: from a study to a validated map."""
 
-import importlib
 from typing import Any
 
 import numpy as np
@@ -65,11 +64,15 @@ def _write_training(outputs: Outputs, training: Training) -> None:
             write_features(outputs.path("negatives.gpkg"), table, points, rows.crs)
 
 
-def _beside_map(outputs: Outputs, model: Model, report: bool) -> None:
-    """Work for Python alone, which can go on while GDAL compresses the rasters."""
+def _beside_map(outputs: Outputs, model: Model, metrics: dict[str, Any], report: bool) -> dict[str, Any]:
+    """Work for Python alone, which can go on while GDAL compresses the rasters. It gives the report's charts."""
     model.save(outputs.path(MODEL_FILE))
-    if report:
-        importlib.import_module("landslip.report.pages")
+    if not report:
+        return {}
+    from landslip.report.run_charts import run_charts
+
+    assert model.training
+    return run_charts(json_ready(metrics), model.training.rows)
 
 
 def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = None, **overrides: Any) -> Result:
@@ -117,7 +120,7 @@ def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = N
                 mapped = map_area(model, data, study.reach, study.density)
             metrics = assess(model, mapped, validation, study.reach, curves=bool(validation or report))
             assert model.training
-            with aside(lambda: _beside_map(outputs, model, report)):
+            with aside(lambda: _beside_map(outputs, model, metrics, report)) as charts:
                 map_files.write_map(outputs, mapped)
             _write_training(outputs, model.training)
             metrics |= write_paper_files(outputs, study, model, validation, json_ready(metrics), figures=report)
@@ -130,5 +133,5 @@ def run(study: StudyLike, out: Place, *, report: bool = True, scheduler: Any = N
                 from landslip.report.pages import write_run_report
 
                 with progress.step("Writing the report"):
-                    write_run_report(outputs, study, model, mapped, metrics)
+                    write_run_report(outputs, study, model, mapped, metrics, charts())
     return Result(outputs.folder, metrics, log.notes)

@@ -11,14 +11,6 @@ from landslip.io.sources import Source
 
 
 @dataclass(frozen=True)
-class _Zeros:
-    columns: tuple[Column, ...]
-
-    def read(self, window: Window) -> list[np.ndarray]:
-        return [np.zeros(window.shape, np.float32)] * len(self.columns)
-
-
-@dataclass(frozen=True)
 class Stack:
     grid: Grid
     base: Field  # has a value wherever there is ground to map
@@ -32,13 +24,17 @@ class Stack:
     def columns(self) -> tuple[Column, ...]:
         return tuple(column for source in self.sources for column in source.columns)
 
-    def without_views(self) -> "Stack":
-        """Zeros stand in for a factor's other scales, which are slow to compute and add no gap of their own."""
-        sources = (
-            _Zeros(source.columns) if all(column.family for column in source.columns) else source
-            for source in self.sources
+    def apart(self) -> tuple["Stack", "Stack", np.ndarray]:
+        """The factors themselves; their views at other scales; and which columns are views.
+
+        Views are many, are slow to compute, and add no gap of their own.
+        """
+        are_views = [all(column.family for column in source.columns) for source in self.sources]
+        own, views = (
+            replace(self, sources=tuple(each for each, is_view in zip(self.sources, are_views) if is_view == wanted))
+            for wanted in (False, True)
         )
-        return replace(self, sources=tuple(sources))
+        return own, views, np.repeat(np.array(are_views, bool), [len(source.columns) for source in self.sources])
 
     def tiles(self) -> list[Window]:
         return self.grid.whole.split(resources().tile, resources().tile)

@@ -128,7 +128,14 @@ def methods(study: Study, metrics: dict[str, Any], prepared: Prepared) -> list[s
             f"Redundant factors were dropped by {study.screening.by}." * study.screening.apply,
             f"To offset survey bias, {listing(biases)} was fitted and then held constant." * bool(biases),
         ],
-        ["" if scheme == "none" else _validation(study, scheme, metrics["validation"][scheme])],
+        [
+            "" if scheme == "none" else _validation(study, scheme, metrics["validation"][scheme]),
+            *(
+                f"The {other} validation beside it used a lighter version of the model."
+                for other in metrics["validation"]
+                if other != scheme and study.model.lighter() != study.model
+            ),
+        ],
         [
             _classes(study, metrics),
             f"Uncertainty is the standard deviation of {study.validation.refits} refits, each on a random half of "

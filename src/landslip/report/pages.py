@@ -17,7 +17,7 @@ from landslip.report.main_factors import main_factors
 from landslip.report.mapped_scene import scene_of
 from landslip.report.references import cited
 from landslip.report.rendering import render
-from landslip.report.run_charts import factor_rows, run_charts
+from landslip.report.run_charts import factor_rows
 from landslip.report.scene import Scene, scene_colours
 from landslip.report.sheet import write_sheet
 from landslip.report.sheet_inputs import check_sheet
@@ -93,11 +93,13 @@ def _write_map_report(
     render(outputs, "report.html", "report.html", **content)
 
 
-def write_run_report(outputs: Outputs, study: Study, model: Model, mapped: MappedArea, metrics: dict[str, Any]) -> None:
+def write_run_report(
+    outputs: Outputs, study: Study, model: Model, mapped: MappedArea, metrics: dict[str, Any], charts: dict[str, Any]
+) -> None:
     """report.html, map.png and map.pdf. The rasters and run.json must have been written."""
     assert model.training
     _write_map_report(
-        outputs, study, model, mapped, metrics, **run_charts(metrics, model.training.rows),
+        outputs, study, model, mapped, metrics, **charts,
         validation_figures=wording.validation_figures(study, metrics),
         methods=methods.methods(study, metrics, model.training.prepared), references=cited(study, metrics),
     )  # fmt: skip

@@ -47,9 +47,11 @@ class _Sampler:
     labels: dict[str, Field]  # further values to note for each row
     chance: float
     seed: int
+    with_views: bool  # or else zeros stand in for them
 
     def __call__(self, window: Window) -> dict[str, Any]:
-        batch, grid = read_batch(self.stack, None, window), self.stack.grid
+        (own, views, is_view), grid = self.stack.apart(), self.stack.grid
+        batch = read_batch(own, None, window)
         surveyed = batch.survey == SURVEYED
         pooled = surveyed & (hash_uniform(batch.unit, self.seed) < self.chance)
         first, end = np.searchsorted(self.required, np.multiply([window.row, window.row + window.height], grid.width))
@@ -61,8 +63,13 @@ class _Sampler:
         values = {name: field.read(window).ravel()[at] for name, field in self.labels.items()}
         if self.stack.dem:
             values["slope"] = slope_degrees(*(rise.ravel()[at] for rise in gradient_of(self.stack.dem, grid, window)))
-        values |= {"X": batch.X[taken], "unit": batch.unit[taken], "area": batch.area[taken] * pooled[taken]}
-        return {"rows": values, "coverage": Coverage.of(batch.X, self.stack.columns, batch.area.astype(float))}
+        X, chosen = np.zeros((len(taken), len(is_view)), np.float32), np.zeros(window.shape, bool)
+        X[:, ~is_view], chosen.flat[at] = batch.X[taken], True
+        if self.with_views:
+            X[:, is_view] = views.rows(window, chosen)
+        values |= {"X": X, "unit": batch.unit[taken], "area": batch.area[taken] * pooled[taken]}
+        coverage = Coverage.of(batch.X, self.stack.columns, batch.area.astype(float), np.flatnonzero(~is_view))
+        return {"rows": values, "coverage": coverage}
 
 
 @dataclass(frozen=True)
@@ -103,8 +110,9 @@ class Cells:
             required += [self._cells] if self._footprints is None else [self._cells, self._footprints.ravel()]
             labels |= {"height": stack.dem} if stack.dem and self._footprints is not None else {}
             labels["outline"] = RasterizedPolygons.of(landslides.shapes, stack.grid, np.arange(len(landslides)))
-        factors = stack if landslides is not None else stack.without_views()
-        sampler = _Sampler(factors, np.unique(np.concatenate(required)), labels, self._chance, seed)
+        sampler = _Sampler(
+            stack, np.unique(np.concatenate(required)), labels, self._chance, seed, landslides is not None
+        )
         parts = resumable_map(sampler, self._tiles, "Reading the factors")
         self.coverage: Coverage = reduce(add, (part["coverage"] for part in parts))
         order = np.argsort(np.concatenate([part["rows"]["unit"] for part in parts]))

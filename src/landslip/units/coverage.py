@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,17 +29,18 @@ class Coverage:
     levels: tuple[np.ndarray, ...]  # empty unless the factor is a class
 
     @classmethod
-    def of(cls, X: np.ndarray, columns: Sequence[Column], area: np.ndarray) -> "Coverage":
+    def of(cls, X: np.ndarray, columns: Sequence[Column], area: np.ndarray, among: Any = None) -> "Coverage":
+        """`among` lists the columns that `X` has, if not all. The others get no range and no gap."""
         low = np.full(len(columns), np.nan)
         high = np.full(len(columns), np.nan)
         missing = np.zeros(len(columns))
         levels = [np.zeros(0, np.float32)] * len(columns)
-        for index, (values, column) in enumerate(zip(X.T, columns) if len(X) else ()):
+        for index, values in zip(range(len(columns)) if among is None else among, X.T if len(X) else ()):
             low[index], high[index] = values.min(), values.max()
             if np.isnan(low[index]):
                 low[index], high[index] = np.fmin.reduce(values), np.fmax.reduce(values)
                 missing[index] = area[np.isnan(values)].sum()
-            if column.kind == "class":
+            if columns[index].kind == "class":
                 levels[index] = np.unique(values[~np.isnan(values)])[:LEVELS_COUNTED]
         return cls(float(area.sum()), low, high, missing, tuple(levels))
 

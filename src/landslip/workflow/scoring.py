@@ -61,13 +61,23 @@ def physics_of(scorer: Step, units: Units) -> InfiniteSlope | None:
     return scorer if isinstance(scorer, InfiniteSlope) and units.kind == "cells" else None
 
 
+def _range_without_strays(scores: np.ndarray) -> np.ndarray:
+    """Each column's lowest and highest score, once an eighth is set aside at each end. Sorting is slower."""
+    ends = []
+    for outer, inner, start in ((np.minimum, np.maximum, np.inf), (np.maximum, np.minimum, -np.inf)):
+        outermost = [np.float32(start)] * (len(scores) // 8 + 1)
+        for row in scores:
+            for place, kept in enumerate(outermost):
+                outermost[place], row = outer(kept, row), inner(kept, row)
+        ends.append(outermost[-1])
+    return np.array(ends)
+
+
 def _finished(batch: Batch, scored: Piece) -> Piece:
     scores = scored.pop("scores")
     piece = scored | {"score": scores[0], "area": batch.area, "survey": batch.survey, "place": batch.place}
     if len(scores) > 1:
-        others = np.sort(scores[1:], axis=0)
-        stray = len(others) // 8
-        piece |= {"uncertainty": others.std(axis=0, ddof=1), "range": others[[stray, -1 - stray]]}
+        piece |= {"uncertainty": scores[1:].std(axis=0, ddof=1), "range": _range_without_strays(scores[1:])}
     return piece
 
 
