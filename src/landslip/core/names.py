@@ -28,7 +28,7 @@ MODELS = {
         "(Mordelet and Vert 2014; Geurts et al. 2006), an additive logistic model "
         "and a Gaussian-kernel logistic model",
         multiscale=True,
-        light_options=(("n_estimators", 60), ("centres", 200)),
+        light_options=(("n_estimators", 60), ("centres", 120)),
         enough_ground=24_000,
         averages_cells=True,
         takes_footprints=True,

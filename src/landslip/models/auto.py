@@ -17,7 +17,7 @@ from landslip.models.scoring.tree_program import HIGHEST_WHOLE
 
 LANDSLIDES_A_TREE = 4_000
 MOST_LANDSLIDES = 20_000
-LANDSLIDE_ROWS, UNLABELLED_ROWS = 16, 24  # of a logistic model, for each centre of a class
+LANDSLIDE_ROWS, UNLABELLED_ROWS = 27, 40  # of a logistic model, for each centre of a class
 QUANTILE_ROWS = 20_000
 NEIGHBOURHOOD = 0.03  # of the area's width
 
@@ -46,7 +46,7 @@ class Auto(Estimator):
         The most steps that the logistic models' solver may take.
     centres : int
         The kernel's centres, from the landslides and again from the unlabelled rows. Both logistic models are
-        fitted on 24 unlabelled rows for each, and on at least 4,800.
+        fitted on 40 unlabelled rows for each, and on at least 4,800.
     random_state : int, optional
         The same number gives the same model.
 
@@ -64,7 +64,7 @@ class Auto(Estimator):
         *,
         min_leaf: int = 5,
         rounds: int = 300,
-        centres: int = 500,
+        centres: int = 300,
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -92,7 +92,7 @@ class Auto(Estimator):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, labels and weights. A landslide's cells share its weight, and the ground weighs as they all do."""
         chosen = draw(np.arange(len(landslides)), MOST_LANDSLIDES, random)
-        centres = max(self.centres, 200)
+        centres = max(self.centres, 120)
         cells = landslides[chosen, : max(1, LANDSLIDE_ROWS * centres // len(chosen))]
         ground = draw(unlabelled, max(UNLABELLED_ROWS * centres, len(chosen)), random)
         shares = np.repeat(weights[chosen] / weights[chosen].mean() / cells.shape[1], cells.shape[1])

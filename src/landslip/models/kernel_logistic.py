@@ -1,9 +1,10 @@
-"""Logistic regression on Gaussian kernels at a subset of the rows (a Nyström approximation)."""
+"""Logistic regression on Gaussian kernels at a few hundred centres (a Nyström approximation)."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 from landslip._compute.draws import draw
 from landslip.models.penalised_logistic import empty_basis, penalised_logistic
@@ -13,6 +14,17 @@ from landslip.models.scoring.scorers import KernelSum, Link, Network, Standardis
 COMPONENTS = 56  # the leading principal components, which alone the kernel sees: more are slower, and no better
 WIDTH = 1.0  # gamma, times the number of columns
 PENALTY = 0.03
+K_MEANS_ROWS = 5_000
+
+
+def _centres(rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Random rows, spread out by two rounds of k-means. 300 of these serve as well as 500 that are left as drawn."""
+    centres, rows = draw(rows, count, random), draw(rows, K_MEANS_ROWS, random)
+    for _ in range(2 * (len(rows) > count)):
+        nearest, sums = vq(rows, centres, check_finite=False)[0], centres.copy()  # each counts itself, so none is empty
+        np.add.at(sums, nearest, rows)
+        centres = sums / (1 + np.bincount(nearest, minlength=count)[:, None]).astype(np.float32)
+    return centres
 
 
 def fit_kernel_logistic(
@@ -29,7 +41,7 @@ def fit_kernel_logistic(
     axes = axes / standardise.spread[:, None]
     project = Network.of([axes], [-standardise.centre @ axes])
     projected = project(rows)
-    centres = np.concatenate([draw(projected[labels == label], centres_a_class, random) for label in (1, 0)])
+    centres = np.concatenate([_centres(projected[labels == label], centres_a_class, random) for label in (1, 0)])
     unfitted = KernelSum("rbf", centres, np.zeros(len(centres)), 0.0, WIDTH / rows.shape[1])
     kernels = _weighted(unfitted, np.arange(len(centres)), projected, labels, weights, rounds, random)
     return chain(project, kernels, Link("logistic"))

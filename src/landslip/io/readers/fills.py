@@ -88,12 +88,17 @@ def _walls(z: np.ndarray, wall: float, sheer: float) -> tuple[np.ndarray, np.nda
 
 @kernel
 def _sides(z: np.ndarray, value: np.float32) -> int:
-    """Between a cell of this value and a cell of another, along each row and down to the next."""
+    """Between a cell of this value and a cell of another."""
     count = 0
     for row in range(len(z)):
-        for here, there in ((z[row][:-1], z[row][1:]), (z[row], z[min(row + 1, len(z) - 1)])):
-            for col in range(len(here)):
-                count += ((here[col] == value) | (there[col] == value)) & (abs(here[col] - there[col]) > 0)
+        here, present = z[row], False
+        for col in range(len(here)):
+            present |= here[col] == value
+        if present:
+            above, below = z[max(row - 1, 0)], z[min(row + 1, len(z) - 1)]
+            for own, beside in ((here, above), (here, below), (here[1:], here[:-1]), (here[:-1], here[1:])):
+                for col in range(len(own)):
+                    count += (own[col] == value) & (abs(beside[col] - value) > 0)
     return count
 
 

@@ -82,7 +82,7 @@ def _require_every_block(path: Path) -> None:
     """GDAL only logs a write that fails while a file is being closed."""
     size = path.stat().st_size
     with rasterio.open(path) as dataset:
-        for (row, col), _ in dataset.block_windows(1):
+        for row, col in np.ndindex(*(-(-side // block) for side, block in zip(dataset.shape, dataset.block_shapes[0]))):
             start, length = (
                 int(dataset.get_tag_item(f"BLOCK_{item}_{col}_{row}", "TIFF", bidx=1) or 0)
                 for item in ("OFFSET", "SIZE")
