@@ -65,6 +65,23 @@ def test_no_task_outlives_a_map_that_fails():
         assert sorted(started) == sorted(finished)
 
 
+FORKED = """
+import os, signal, landslip
+from landslip._compute.parallel import on_threads
+with landslip.computing(threads=2):
+    list(on_threads(abs, range(9)))
+    if not os.fork():
+        signal.alarm(20)
+        os._exit(sum(on_threads(abs, range(9))))
+    print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_forked_inside_a_block_gets_threads_of_its_own():
+    assert subprocess.check_output([sys.executable, "-c", FORKED], text=True).strip() == "36"
+
+
 FIRST_RUN = """
 import subprocess, landslip
 from landslip.cli import first_run

@@ -5,7 +5,7 @@ import os
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -33,7 +33,12 @@ class Resources:
     threads: int = field(default_factory=_cores)
     tile: int = 512
     client: Any = None
-    pool: ThreadPoolExecutor | None = None  # kept for a whole block, since GDAL takes long to set up each new thread
+    # Kept for a whole block, since GDAL takes long to set up each new thread. By process, for a fork has no threads.
+    pools: Mapping[int, ThreadPoolExecutor] = field(default_factory=dict)
+
+    @property
+    def pool(self) -> ThreadPoolExecutor | None:
+        return self.pools.get(os.getpid())
 
 
 _resources: ContextVar[Resources | None] = ContextVar("resources", default=None)
@@ -71,7 +76,7 @@ def computing(threads: int | None = None, tile: int | None = None, scheduler: An
             _await_workers(client)
         threads = threads or outer.threads
         pool = (threads == outer.threads and outer.pool) or stack.enter_context(ThreadPoolExecutor(threads))
-        token = _resources.set(Resources(threads, tile or outer.tile, client or outer.client, pool))
+        token = _resources.set(Resources(threads, tile or outer.tile, client or outer.client, {os.getpid(): pool}))
         stack.callback(_resources.reset, token)
         yield
 
