@@ -38,11 +38,12 @@ def _by_density(sample: Sample) -> TrainingRows:
     return _joined(in_proportion(counts, round(counts.sum())), ground)
 
 
+def ground_rows_wanted(sample: Sample, method: Method) -> int:
+    return max(method.enough_ground or len(sample), 10 * len(sample.landslides))
+
+
 def _ground(sample: Sample, method: Method, seed: int) -> np.ndarray:
-    rows = np.flatnonzero(sample.unlabelled)
-    if method.enough_ground is None:
-        return rows
-    return draw(rows, max(method.enough_ground, 10 * len(sample.landslides)), np.random.default_rng(seed))
+    return draw(np.flatnonzero(sample.unlabelled), ground_rows_wanted(sample, method), np.random.default_rng(seed))
 
 
 def training_rows(sample: Sample, method: Method, seed: int) -> TrainingRows:

@@ -8,6 +8,7 @@ from landslip._version import __version__
 from landslip.core import names
 from landslip.core.errors import listing
 from landslip.models.settings import Method
+from landslip.models.training_rows import ground_rows_wanted
 from landslip.report.wording import how_held_out
 from landslip.study import Study
 from landslip.units.tabular import TabularUnits
@@ -54,13 +55,15 @@ def _slope_units(prepared: Prepared) -> str:
     )
 
 
-def _sampling(prepared: Prepared) -> str:
+def _sampling(prepared: Prepared, method: Method) -> str:
     sample = prepared.surveyed.cells or prepared.surveyed
     if not len(sample.landslides):
         return "No inventory was given, so nothing was learned from landslides."
     ground = f"{(sample.area > 0).sum():,} {'sampled cells' if sample.of_cells else prepared.units.kind}"
+    most = ground_rows_wanted(sample, method)
     parts = [
         f"{ground} stood for the surveyed ground.",
+        f"The model was fitted on a random {most:,} of them." * (sample.of_cells and most < sample.unlabelled.sum()),
         "A landslide with an outline was learned from its whole footprint, and each weighed the same."
         * (sample.footprints is not None),
         "Ground that is implausibly empty for its terrain was taken as a gap in the inventory, and left out of the "
@@ -119,7 +122,7 @@ def methods(study: Study, metrics: dict[str, Any], prepared: Prepared) -> list[s
             f"Susceptibility was mapped with landslip {__version__} (seed {study.seed}) on {units_text(metrics)}, from "
             f"{metrics['landslides']:,} {'simulated ' * study.simulated}landslides and {factors}.",
             _slope_units(prepared),
-            _sampling(prepared),
+            _sampling(prepared, study.model),
         ],
         [
             f"The model was {described(study.model)}.",
@@ -169,7 +172,7 @@ def comparison_methods(study: Study, metrics: dict[str, Any], prepared: Prepared
             f"Methods were compared with landslip {__version__} (seed {study.seed}) on {units_text(metrics)} and "
             f"{metrics['landslides']:,} landslides, all on the same folds.",
             _slope_units(prepared),
-            _sampling(prepared),
+            _sampling(prepared, study.model),
         ],
         [_validation(study, metrics["validation_scheme"], metrics)],
         [f"{method.title} is {described(method)}." for method in study.compare.methods],
