@@ -63,7 +63,8 @@ def _sampling(prepared: Prepared, method: Method) -> str:
     most = ground_rows_wanted(sample, method)
     parts = [
         f"{ground} stood for the surveyed ground.",
-        f"The model was fitted on a random {most:,} of them." * (sample.of_cells and most < sample.unlabelled.sum()),
+        f"The model was fitted on a random {most:,} of them."
+        * (sample.of_cells and most < int(sample.unlabelled.sum())),
         "A landslide with an outline was learned from its whole footprint, and each weighed the same."
         * (sample.footprints is not None),
         "Ground that is implausibly empty for its terrain was taken as a gap in the inventory, and left out of the "
