@@ -7,6 +7,7 @@ import numpy as np
 from landslip._version import __version__
 from landslip.core import names
 from landslip.core.errors import listing
+from landslip.models.fitting import fitted_rows
 from landslip.models.settings import Method
 from landslip.models.training_rows import ground_rows_wanted
 from landslip.report.wording import how_held_out
@@ -55,16 +56,13 @@ def _slope_units(prepared: Prepared) -> str:
     )
 
 
-def _sampling(prepared: Prepared, method: Method) -> str:
+def _sampling(prepared: Prepared) -> str:
     sample = prepared.surveyed.cells or prepared.surveyed
     if not len(sample.landslides):
         return "No inventory was given, so nothing was learned from landslides."
     ground = f"{(sample.area > 0).sum():,} {'sampled cells' if sample.of_cells else prepared.units.kind}"
-    most = ground_rows_wanted(sample, method)
     parts = [
         f"{ground} stood for the surveyed ground.",
-        f"The model was fitted on a random {most:,} of them."
-        * (sample.of_cells and most < int(sample.unlabelled.sum())),
         "A landslide with an outline was learned from its whole footprint, and each weighed the same."
         * (sample.footprints is not None),
         "Ground that is implausibly empty for its terrain was taken as a gap in the inventory, and left out of the "
@@ -72,6 +70,13 @@ def _sampling(prepared: Prepared, method: Method) -> str:
         "Sea and lakes were not mapped." * bool(prepared.units.details.get("water")),
     ]
     return " ".join(filter(None, parts))
+
+
+def _thinning(prepared: Prepared, method: Method) -> str:
+    sample = fitted_rows(method, prepared.surveyed)
+    most = ground_rows_wanted(sample, method)
+    is_thinned = sample.of_cells and most < sample.unlabelled.sum()
+    return f"It learned from a random {most:,} of the sampled cells." if is_thinned else ""
 
 
 def _validation(study: Study, scheme: str, result: dict[str, Any]) -> str:
@@ -123,10 +128,11 @@ def methods(study: Study, metrics: dict[str, Any], prepared: Prepared) -> list[s
             f"Susceptibility was mapped with landslip {__version__} (seed {study.seed}) on {units_text(metrics)}, from "
             f"{metrics['landslides']:,} {'simulated ' * study.simulated}landslides and {factors}.",
             _slope_units(prepared),
-            _sampling(prepared, study.model),
+            _sampling(prepared),
         ],
         [
             f"The model was {described(study.model)}.",
+            _thinning(prepared, study.model),
             "It was fitted on cells, and each polygon has the mean of its cells' odds."
             * metrics["units"]["from_cells"],
             f"Redundant factors were dropped by {study.screening.by}." * study.screening.apply,
@@ -173,7 +179,7 @@ def comparison_methods(study: Study, metrics: dict[str, Any], prepared: Prepared
             f"Methods were compared with landslip {__version__} (seed {study.seed}) on {units_text(metrics)} and "
             f"{metrics['landslides']:,} landslides, all on the same folds.",
             _slope_units(prepared),
-            _sampling(prepared, study.model),
+            _sampling(prepared),
         ],
         [_validation(study, metrics["validation_scheme"], metrics)],
         [f"{method.title} is {described(method)}." for method in study.compare.methods],
