@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core import cgutils
@@ -210,3 +211,9 @@ for _operator, _name in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==
     _define(getattr(operator, _operator), _comparison(_name), compares=True)
 _define(min, _choice("<"))
 _define(max, _choice(">"))
+
+
+def aligned_table(rows: int, columns: int, dtype: Any) -> np.ndarray:
+    """An empty table that starts on a cache line, so that no load of whole lanes straddles two."""
+    values = np.empty(rows * columns + 64, dtype)
+    return values[-values.ctypes.data % 64 // values.itemsize :][: rows * columns].reshape(rows, columns)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from landslip._compute.jit import as_int, inlined, kernel
-from landslip._compute.lanes import as_bits, as_truths, filled, load, store, where
+from landslip._compute.lanes import aligned_table, as_bits, as_truths, filled, load, store, where
 from landslip.models.scoring.search import rank_among
 from landslip.models.scoring.tree_program import FIRST_BIN, HIGHEST_WHOLE, Program
 
@@ -119,12 +119,6 @@ def _sum_leaves(
                     counts[_VOTES, cell] = voters = 0
 
 
-def _rows_of_bits(count: int) -> np.ndarray:
-    """They start on a cache line."""
-    words = np.zeros(count * WORDS + 8, np.uint64)
-    return words[-words.ctypes.data % 64 // 8 :][: count * WORDS].reshape(count, WORDS)
-
-
 def _byte_ranks(program: Program) -> np.ndarray:
     """The rank of every byte among each factor's thresholds, which spares the search."""
     table = np.empty((len(program.factors), 256), np.uint32)
@@ -135,8 +129,9 @@ def _byte_ranks(program: Program) -> np.ndarray:
 
 def sum_leaves(columns: np.ndarray, program: Program) -> np.ndarray:
     """`columns` has one contiguous row for each factor, and the result has one for each owner."""
-    tables = _rows_of_bits(program.factors[:, 6].max(initial=1))
-    tables[0], sets = _EVERY, _rows_of_bits(FIRST_BIN + 2 ** program.trees[:, 1].max())
+    tables = aligned_table(program.factors[:, 6].max(initial=1), WORDS, np.uint64)
+    sets = aligned_table(FIRST_BIN + 2 ** program.trees[:, 1].max(), WORDS, np.uint64)
+    tables[0], sets[:] = _EVERY, 0
     totals = np.zeros((program.owners[-1] + 1, columns.shape[1]))
     ranks, counts = np.zeros(CELLS, np.uint32), np.zeros((2, CELLS), np.uint16)
     byte_ranks = _byte_ranks(program) if columns.dtype == np.uint8 else None

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from landslip._compute.jit import as_int, inlined, kernel
-from landslip._compute.lanes import FLOATS, filled, load, multiply_add, store, viewed
+from landslip._compute.lanes import FLOATS, aligned_table, filled, load, multiply_add, store, viewed
 
 ROWS = 3  # of the matrix, taken at once
 _LN2_HIGH, _LN2_LOW = 0.693359375, -2.12194440e-4  # the first has so few bits that its multiples are exact
@@ -101,12 +101,6 @@ def _least(matrix: np.ndarray, block: np.ndarray, panel: np.ndarray, result: np.
         store(result, start, least + load(panel, (len(block) + 1) * FLOATS, FLOATS))
 
 
-def _aligned(rows: int, columns: int = FLOATS) -> np.ndarray:
-    """An empty table that starts on a cache line."""
-    values = np.empty(rows * columns + 16, np.float32)
-    return values[-values.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
-
-
 def _in_groups(matrix: np.ndarray) -> np.ndarray:
     """With the first rows repeated, to fill the last group."""
     if len(matrix) % ROWS:
@@ -118,7 +112,8 @@ def _run(loop: Callable, matrix: np.ndarray, block: np.ndarray, further: int, ro
     """`matrix` takes that many of a panel's `further` rows, and the result has `rows` rows."""
     if matrix.ndim != 2 or matrix.shape[1] != len(block) + further:
         raise ValueError(f"cannot multiply {matrix.shape} by {block.shape}")
-    panel, result = _aligned(len(block) + 2), _aligned(rows + ROWS - 1, -(-block.shape[1] // FLOATS) * FLOATS)
+    panel = aligned_table(len(block) + 2, FLOATS, np.float32)
+    result = aligned_table(rows + ROWS - 1, -(-block.shape[1] // FLOATS) * FLOATS, np.float32)
     panel[:] = 1
     loop(_in_groups(matrix), np.require(block, np.float32, ["C", "W"]), panel, result, *more)
     return result[:rows, : block.shape[1]]
@@ -143,15 +138,15 @@ def exponential_sums(matrix: np.ndarray, weights: np.ndarray, block: np.ndarray)
     """`weights @ exp(matrix @ block)`, where the block gains a row of ones and one of its squared lengths."""
     if weights.shape[1:] != (len(matrix),):
         raise ValueError(f"cannot multiply {weights.shape} by {matrix.shape}")
-    return _run(
-        _exponential_sums, matrix, block, 2, len(weights), _aligned(len(_in_groups(matrix))), _in_groups(weights)
-    )
+    matrix = _in_groups(matrix)
+    terms = aligned_table(len(matrix), FLOATS, np.float32)
+    return _run(_exponential_sums, matrix, block, 2, len(weights), terms, _in_groups(weights))
 
 
 def nearest_squared(points: np.ndarray, block: np.ndarray) -> np.ndarray:
     """The squared distance from each column to the nearest of the rows `points`."""
     matrix = np.column_stack([-2 * points, (points**2).sum(axis=1)])
-    return _run(_least, matrix, block, 1, 1, _aligned(16 * ROWS))[0]
+    return _run(_least, matrix, block, 1, 1, aligned_table(16 * ROWS, FLOATS, np.float32))[0]
 
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
